@@ -1,4 +1,4 @@
-# The rules, for the pre-commit framework. docs/rules.md says why a live vault should not use it.
+# The rules, for the pre-commit framework. Not for a live vault: see docs/writing.md.
 - id: vaultsync
   name: vaultsync rules
   description: Judges what the staged changes add to a vault.

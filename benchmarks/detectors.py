@@ -21,10 +21,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from vaultsync.gate.personal_sentences import personal_spans
 from vaultsync.language.sentences import prose_spans
 from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.secrets import find_secrets
+from vaultsync.screening.personal_sentences import personal_spans
 
 LABELS = Path(__file__).parent / "data" / "personal_in_lives.txt"
 _PASSWORDS_TRIED = 100

@@ -9,9 +9,9 @@ import itertools
 import time
 from collections.abc import Callable
 
-from vaultsync.gate.personal_sentences import echo_spans, personal_spans
 from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.topics import category_of
+from vaultsync.screening.personal_sentences import echo_spans, personal_spans
 from vaultsync.statements.canonical import canonical
 from vaultsync.statements.extract import extract
 

@@ -16,10 +16,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from vaultsync.gate.personal_sentences import echo_spans, personal_spans
 from vaultsync.language.sentences import prose_spans
 from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.secrets import MASK
+from vaultsync.screening.personal_sentences import echo_spans, personal_spans
 
 
 def exchanges(file: Path) -> Iterator[tuple[str, str]]:

@@ -20,8 +20,6 @@ from pathlib import Path
 from speed_text import Corpus, Pattern, Remixer, read_corpus
 
 from vaultsync import limits
-from vaultsync.gate.redaction import Redacted
-from vaultsync.gate.sentence_encryption import with_key_listed
 from vaultsync.memory.episodes import message_ids
 from vaultsync.memory.episodes.episode_notes import Episode, message_item
 from vaultsync.memory.scope import CHATS, EVERYWHERE, project_scope, scope_mark
@@ -32,6 +30,8 @@ from vaultsync.notes.links import link_to
 from vaultsync.privacy.encryption import Plaintext, encrypt, new_key, store_key
 from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.screening.redaction import Redacted
+from vaultsync.screening.sentence_encryption import with_key_listed
 from vaultsync.settings.config import SETTINGS_FILE, Layout
 from vaultsync.store.setup.vault_init import initialise
 

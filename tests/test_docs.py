@@ -45,10 +45,20 @@ def test_the_readme_links_to_every_page():
 def test_every_page_that_the_code_names_exists():
     named = [
         (str(file.relative_to(ROOT)), link)
-        for folder in FOLDERS
-        for file in (ROOT / folder).rglob("*")
+        for pattern in ("*", *(f"{folder}/**/*" for folder in FOLDERS))
+        for file in ROOT.glob(pattern)
         if file.is_file() and file.suffix != ".pyc" and BENCHMARK_DATA not in file.parents
         for link in re.findall(r"\bdocs/[\w-]+\.md(?:#[\w-]+)?", file.read_text("utf-8", "replace"))
     ]
     assert named
     assert [(file, link) for file, link in named if not leads_somewhere(link, ROOT)] == []
+
+
+def test_the_architecture_page_names_every_package_and_only_files_that_exist():
+    package = ROOT / "vaultsync"
+    names = set(re.findall(r"`([\w./]+)`", prose(ROOT / "docs" / "architecture.md")))
+    assert {file.parent.name for file in package.glob("*/__init__.py")} - names == set()
+    paths = [name for name in names if "/" in name and not name.startswith("cache/")]
+    assert [
+        path for path in paths if not ((package / path).exists() or (ROOT / path).exists())
+    ] == []

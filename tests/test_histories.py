@@ -43,8 +43,16 @@ GUARDS = {
         lambda *_, **__: True,
         ["0 plant journal, private"],
     ),
-    "in git.*secret": ("gate.entry.screened", lambda _, text: text, ["0 plant log, secret"]),
-    "in git.*personal": ("gate.entry.personal_parts", lambda *_: [], ["0 plant task, personal"]),
+    "in git.*secret": (
+        "screening.screener.screened",
+        lambda text: text,
+        ["0 plant log, secret"],
+    ),
+    "in git.*personal": (
+        "screening.screener.personal_parts",
+        lambda *_: [],
+        ["0 plant task, personal"],
+    ),
     "in git.*by hand": (
         "sync.cycle.SyncCycle._without_secrets",
         lambda *arguments: arguments[-1],

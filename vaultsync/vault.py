@@ -202,7 +202,7 @@ class Vault(
     def facts(self) -> Facts:
         """`vault.facts.add("Atlas deploys from main")`, list, verify, correct and forget."""
         from vaultsync.memory.facts.api import Facts
-        from vaultsync.memory.hot.corrections import correct_hot_memory
+        from vaultsync.memory.hot.corrected_facts import correct_hot_memory
 
         return Facts(self._session, _forget_copies, correct_hot_memory)
 

@@ -1,4 +1,8 @@
-"""Turns each call that Hermes makes on its memory provider into an event for vaultsync."""
+"""Turns each call that Hermes makes on its memory provider into an event for vaultsync.
+
+A bare `/skill` gets no memory. A chat's threads share one room, unless the platform gives each its
+own chat id.
+"""
 
 import functools
 import json

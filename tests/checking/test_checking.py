@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from vaultsync.checking import fixes, hand_edits, rule_report
+from vaultsync.checking import hand_edits, note_fixes, rule_report
 from vaultsync.checking.api import fix_findings
 from vaultsync.cli.root import main
 from vaultsync.notes.generated import with_generated_marker
@@ -201,7 +201,7 @@ def test_the_nightly_job_dates_new_lines_of_days_gone_by(tmp_path, git, save, mo
 
     def night():
         with notes.session.call() as call:
-            return fixes.date_daily_lines(call)
+            return note_fixes.date_daily_lines(call)
 
     assert (night(), night()) == ([DAY], [])
     assert notes.read(DAY) == typed.removesuffix("Milk\n") + "2026-01-31: Milk\n"

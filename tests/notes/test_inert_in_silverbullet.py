@@ -11,8 +11,8 @@ import pytest
 
 from scripts.silverbullet_env import FOLDER, PATTERNS
 from tests.helpers import not_installed
-from vaultsync.gate.list_items import clean_text, item
 from vaultsync.notes.inert import escaped_item, inert_body, inert_sentence, original_body
+from vaultsync.screening.list_items import clean_text, item
 
 TEXTS = int(os.environ.get("INERT_TEXTS", "3000"))
 PIECES = [

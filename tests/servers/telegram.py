@@ -198,7 +198,9 @@ class _Methods:
             server.poll = mine = object()
             server.news.notify_all()
             offset = int(fields.get("offset", 0))
-            server.updates[:] = [it for it in server.updates if it["update_id"] >= offset]
+            server.updates[:] = [
+                update for update in server.updates if update["update_id"] >= offset
+            ]
             server.news.wait_for(
                 lambda: server.updates or server.poll is not mine, int(fields.get("timeout", 0))
             )
@@ -225,7 +227,7 @@ class _Server(ThreadingHTTPServer):
 
     @property
     def texts(self):
-        return [it.text for it in self.sent]
+        return [message.text for message in self.sent]
 
     def configure(self, more="", seconds=20):
         """`more` is the rest of the device's settings."""
@@ -243,7 +245,7 @@ class _Server(ThreadingHTTPServer):
 
         for status in statuses:
             answers = {200: None, 429: too_many}
-            answer = answers.get(status, lambda it, s=status: it.refuse(s, "Failed"))
+            answer = answers.get(status, lambda request, s=status: request.refuse(s, "Failed"))
             self.answers_to[method].append(answer)
 
     def hang(self, method="sendMessage"):

@@ -113,11 +113,10 @@ def test_shared_status_names_nothing_private(root, repo, save, add, shared, left
     save(root, stale)
     problems = store_status.problems(repo, shared)
     assert [(p.kind, p.path) for p in problems] == [("git-lock", None), ("held-commit", "Open.md")]
-    assert store_status.summary(repo, shared, changed_paths(repo)).uncommitted == 1
+    assert store_status.count_visible_notes(repo, shared, changed_paths(repo)) == 1
 
 
-def test_the_summary_counts_uncommitted_notes(root, repo, save, owner):
+def test_status_counts_uncommitted_notes(root, repo, save, owner):
     save(root, {"New/菜园.md": "x", "NOW.md": "x", "a.png": "x", "a.md.tmp": "x"})
-    assert store_status.summary(repo, owner, changed_paths(repo)) == store_status.GitSummary(
-        "main", repo.head(), 2
-    )
+    assert store_status.count_visible_notes(repo, owner, changed_paths(repo)) == 2
+    assert repo.branch() == "main"

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from vaultsync.agent import protocol
 from vaultsync.errors import VaultError
-from vaultsync.index.background import inheritable_lock
+from vaultsync.index.background_process import inheritable_lock
 from vaultsync.settings.device import load_device
 from vaultsync.store.repository import Repository
 

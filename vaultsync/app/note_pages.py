@@ -1,4 +1,7 @@
-"""A note or document, the files that it links to, its history, and taking a change back."""
+"""A note or document, the files that it links to, its history, and taking a change back.
+
+A picture that git ignores is not shown, and a long recording may not seek.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable

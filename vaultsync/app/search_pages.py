@@ -9,8 +9,7 @@ from vaultsync.app.page_request import PageRequest, route
 from vaultsync.app.snippets import has_match, plain
 from vaultsync.errors import VaultError
 from vaultsync.index.graph_export import NearNode, Neighbourhood
-from vaultsync.index.note_hits import NoteHits
-from vaultsync.index.search import Hit
+from vaultsync.index.search import Hit, NoteHits
 from vaultsync.language.words import fold
 
 _MOST_HITS = 200

@@ -35,11 +35,11 @@ from vaultsync.disk.full_disk import despite_a_full_disk, is_unrecorded
 from vaultsync.errors import DiskFullError, VaultError
 from vaultsync.forgetting.requests import request_in
 from vaultsync.forgetting.upkeep import settle_quietly
-from vaultsync.gate.exclusions import OffTheRecord
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.episode_commits import commit_due
 from vaultsync.memory.recall.window import ASSISTANT, OWNER, windows_of
 from vaultsync.privacy.audience import AUDIENCES
+from vaultsync.screening.exclusions import OffTheRecord
 from vaultsync.session.call import Api, Call
 from vaultsync.session.room_audience import find_room, in_project, new_room, room_for, rooms_of
 from vaultsync.store.database import lock_of

@@ -19,11 +19,11 @@ from vaultsync import limits
 from vaultsync.chat.participants import Origin, Participant
 from vaultsync.chat.transcripts.records import parse_time
 from vaultsync.disk.full_disk import is_unrecorded
-from vaultsync.gate.exclusions import is_skipped
-from vaultsync.gate.redaction import INJECTED
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.recall.window import ASSISTANT
 from vaultsync.notes.encoding import one_line
+from vaultsync.screening.exclusions import is_skipped
+from vaultsync.screening.redaction import INJECTED
 from vaultsync.session.call import Session
 from vaultsync.settings.config import Episodes
 from vaultsync.store.database import opened

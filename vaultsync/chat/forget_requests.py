@@ -15,12 +15,12 @@ from vaultsync.forgetting.requests import (
     request_in,
 )
 from vaultsync.forgetting.upkeep import release
-from vaultsync.gate.exclusions import without_private
 from vaultsync.language.wording import count_of, shorten
 from vaultsync.memory.recall.window import OWNER
 from vaultsync.notes.episode_format import Voice, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.stored_sentences import sentences_in
+from vaultsync.screening.exclusions import without_private
 from vaultsync.session.call import Call, as_owner
 from vaultsync.store.files import readable_text
 from vaultsync.store.forgotten_record import load_forgotten

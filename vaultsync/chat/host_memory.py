@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from vaultsync.errors import VaultError
-from vaultsync.gate.entry import screened
 from vaultsync.memory.hot.api import HotMemory, remove_from, replace_in
 from vaultsync.memory.hot.excerpts import STOPS, bare_words, is_wrapped, states
 from vaultsync.memory.hot.hot_entries import read_hot_entries
@@ -14,6 +13,7 @@ from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.memory.scope import EVERYWHERE, holds_here, project_scope
 from vaultsync.notes.blocks import without_markers
 from vaultsync.notes.parse import is_marked_private
+from vaultsync.screening.screener import screened
 from vaultsync.session.call import Call, as_owner
 
 ENTRY_MARKUP = re.compile(
@@ -62,13 +62,13 @@ def mirror_write(call: Call, action: str, target: str, content: str, old_text: s
     path, audience = getattr(call.settings.layout, target), call.audience.name
     if not call.audience.sees(path):
         call, audience = as_owner(call), "owner"
-    memory, content = HotMemory(call.session), screened(call, _on_one_line(content))
+    memory, content = HotMemory(call.session), screened(_on_one_line(content))
     listed = read_hot_entries(call)
     entries = [entry for entry in listed if entry.path == path and not entry.pointer]
     holds = holds_here(call)
     here = [entry for entry in entries if holds(entry.scope)]
     is_present = any(states(entry.text, content) for entry in here)
-    old_text = screened(call, old_text or content * (action == "remove"))
+    old_text = screened(old_text or content * (action == "remove"))
     old = bare_words(old_text)
     matches = [
         entry for entry in entries if action != "add" and old and old in bare_words(entry.text)

@@ -30,15 +30,6 @@ from vaultsync.chat.memory_block import line_mark
 from vaultsync.chat.projects import repository_around
 from vaultsync.chat.recent_messages import drop_given
 from vaultsync.errors import VaultError
-from vaultsync.gate.exclusions import (
-    OffTheRecord,
-    cut_out,
-    is_paused,
-    without_private,
-)
-from vaultsync.gate.known_words import KnownWords, known_words
-from vaultsync.gate.redaction import HiddenWords, KnownSecrets, Redacted, redact
-from vaultsync.gate.sentence_encryption import conversation_salt, device_key
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.live_turns import (
     LiveMessage,
@@ -50,9 +41,18 @@ from vaultsync.memory.portrait.portrait_update import update_portrait
 from vaultsync.memory.recall.window import ASSISTANT, OWNER
 from vaultsync.notes.encoding import one_line
 from vaultsync.plans.reminders import add_reminders
+from vaultsync.privacy.device_secrets import device_key, device_salt
 from vaultsync.privacy.secrets import mask
 from vaultsync.rooms import spool
 from vaultsync.rooms.api import Rooms
+from vaultsync.screening.exclusions import (
+    OffTheRecord,
+    cut_out,
+    is_paused,
+    without_private,
+)
+from vaultsync.screening.known_words import KnownWords, known_words
+from vaultsync.screening.redaction import HiddenWords, KnownSecrets, Redacted, redact
 from vaultsync.settings.schema import SettingsError
 from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.writes.vault_lock import BusyError
@@ -241,7 +241,7 @@ def _post_and_learn(
     conversation: Conversation, screened: _Screened, recalled: set[str], episode: str
 ) -> None:
     session, sender = conversation.session, conversation.participant
-    speaker, salt = screened.message.speaker, conversation_salt(session.repo)
+    speaker, salt = screened.message.speaker, device_salt(session.repo.state_dir)
     if one_line(text := screened.text_for_room):
         id = hashed(screened.message.key, text)
         with conversation.marks() as marks:
@@ -404,7 +404,7 @@ def _known_words(conversation: Conversation) -> KnownWords:
 
 
 def _things_to_hide(conversation: Conversation, marks: Marks) -> tuple[KnownSecrets, HiddenWords]:
-    key = device_key(conversation.session.repo)
+    key = device_key(conversation.session.repo.state_dir)
     return KnownSecrets(key, marks.get(Mark.SECRET)), HiddenWords(key, marks.get(Mark.HIDDEN_WORD))
 
 

@@ -1,4 +1,8 @@
-"""Builds the block of memory that goes before a message: only what the model does not have yet."""
+"""Builds the block of memory that goes before a message: only what the model does not have yet.
+
+A forked session is told again what it has. After a rewind, the lines that were given in the undone
+turns come back only after the next compaction.
+"""
 
 import hashlib
 import time
@@ -12,9 +16,6 @@ from vaultsync.chat.host_memory import ENTRY_MARKUP, InjectedText
 from vaultsync.chat.recent_messages import record_given
 from vaultsync.disk.full_disk import is_unrecorded
 from vaultsync.errors import VaultError
-from vaultsync.gate.redaction import HiddenWords
-from vaultsync.gate.sentence_encryption import conversation_salt, device_key
-from vaultsync.index.query import parse_query
 from vaultsync.memory.facts.fact import digest_of
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.hot.destinations import is_instruction
@@ -24,6 +25,7 @@ from vaultsync.memory.recall.api import (
     HostConversation,
     context_parts,
     record_recall,
+    request_for,
     window_of,
     with_changed_lines,
 )
@@ -36,7 +38,6 @@ from vaultsync.memory.recall.context import (
     pack,
 )
 from vaultsync.memory.recall.explanation import Explanation, explain
-from vaultsync.memory.recall.gate.shortlist import RecallRequest
 from vaultsync.memory.recall.given_lines import GivenLine, given_line
 from vaultsync.memory.recall.portrait_lines import portrait_sections, without_portrayed
 from vaultsync.memory.recall.selection import Memory
@@ -44,9 +45,11 @@ from vaultsync.memory.recall.window import Conversation as Window
 from vaultsync.memory.scope import holds_here
 from vaultsync.plans.by_date import memories_by_date
 from vaultsync.plans.open_work import with_open_work
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.device_secrets import device_key, device_salt
+from vaultsync.privacy.topics import personal_topic
 from vaultsync.rooms.news import as_items, pending_news
 from vaultsync.rooms.room_note import room_locked
+from vaultsync.screening.redaction import HiddenWords
 from vaultsync.session.call import Call, with_audience
 
 _HOW_TO_SEARCH = Item(
@@ -94,7 +97,7 @@ def memory_block(
     If it `may_record` the message, that is kept for a while with its lines.
     """
     repo, sender, budget = call.session.repo, conversation.participant, _budget(call, characters)
-    hosts_own, salt = InjectedText(injected), conversation_salt(repo)
+    hosts_own, salt = InjectedText(injected), device_salt(repo.state_dir)
     window = window_of(call, conversation.key)
     with conversation.marks() as marks:
         in_context = marks.get(Mark.IN_CONTEXT) if keeps else set()
@@ -111,10 +114,10 @@ def memory_block(
         """With no record of an encrypted sentence, a reply that repeats it could not be hidden."""
         if not (is_unrecorded() and (sentences := list(_encrypted_sentences(call, [memory])))):
             return False
-        hidden = HiddenWords(device_key(repo))
+        hidden = HiddenWords(device_key(repo.state_dir))
         hidden.add_personal(sentences)
         # A salt that could not be saved is another one each time.
-        is_salt_kept = salt == conversation_salt(repo)
+        is_salt_kept = salt == device_salt(repo.state_dir)
         return not (is_salt_kept and set_aside_hidden_words(conversation, hidden.marks))
 
     host = HostConversation(short_key(conversation.key), compacted, sender.project, is_known)
@@ -137,7 +140,7 @@ def memory_block(
         )
         given = {line_mark(digest_of(phrase), salt) for phrase in block.phrases}
         # The reply may repeat an encrypted sentence, and must not be stored in the clear then.
-        hidden = HiddenWords(device_key(repo))
+        hidden = HiddenWords(device_key(repo.state_dir))
         hidden.add_personal(_encrypted_sentences(call, block.memories))
         with conversation.marks() as marks:
             marks.add(Mark.HIDDEN_WORD, hidden.marks)
@@ -170,10 +173,7 @@ def preview_block(call: Call, message: str) -> Preview:
     host = HostConversation("new", None, call.project, never)
     parts = _parts(call, message, Window(), host, True, never)
     block = _pack_new_lines(parts, _budget(call, None), (), never, never)
-    today = call.now.date()
-    request = RecallRequest(
-        parse_query(message, today, call.settings.languages), today, call.project
-    )
+    request = request_for(call, message)
     explanation = call.read(lambda reader: explain(reader, request, call.settings))
     return Preview(block.text, block.lines, explanation)
 
@@ -223,7 +223,7 @@ def line_mark(digest: bytes, salt: bytes) -> str:
 def _encrypted_sentences(call: Call, memories: Sequence[Memory]) -> Iterator[str]:
     for memory in memories:
         yield from memory.encrypted
-        if memory.path in call.settings.layout.fact_files and category_of(memory.words) in PERSONAL:
+        if memory.path in call.settings.layout.fact_files and personal_topic(memory.words):
             yield memory.words
 
 

@@ -8,7 +8,7 @@ from vaultsync.chat.projects import project_of
 from vaultsync.chat.repositories import identify
 from vaultsync.errors import VaultError, suggestion
 from vaultsync.index.index import IndexReader
-from vaultsync.index.projects import project_key, project_name
+from vaultsync.index.project_names import project_key, project_name
 from vaultsync.memory.entities.api import EntityApi
 from vaultsync.memory.guessed_scope import guess_scope
 from vaultsync.memory.remember.file_by_kind import Written

@@ -9,9 +9,6 @@ from datetime import datetime
 
 from vaultsync.chat.conversation import Conversation, Mark, Marks, hashed
 from vaultsync.disk.decoding import valid_text
-from vaultsync.gate.exclusions import without_private
-from vaultsync.gate.redaction import KnownSecrets
-from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.language.sentences import sentence_spans
 from vaultsync.memory.recall.given_lines import (
     GivenLine,
@@ -22,7 +19,10 @@ from vaultsync.memory.recall.given_lines import (
 from vaultsync.memory.recall.window import ASSISTANT
 from vaultsync.privacy.audience import is_under
 from vaultsync.privacy.chat_secrets import mask_conversation
+from vaultsync.privacy.device_secrets import device_key
 from vaultsync.rooms import spool
+from vaultsync.screening.exclusions import without_private
+from vaultsync.screening.redaction import KnownSecrets
 from vaultsync.session.call import Call
 from vaultsync.store.database import select
 from vaultsync.store.forgotten_record import load_forgotten
@@ -88,8 +88,8 @@ def _opening(call: Call, marks: Marks, room: str, message: str) -> str:
     # The message may be the bare answer to "What is the password?"
     question = spool.last_text(marks.database, room, ASSISTANT)[-_CHARACTERS:]
     text = mask_conversation([question, without_private(message)[:_READ_CHARACTERS]])[1]
-    text = KnownSecrets(device_key(call.session.repo), marks.get(Mark.SECRET)).masked(text)
-    text = valid_text(text)
+    secrets = KnownSecrets(device_key(call.session.repo.state_dir), marks.get(Mark.SECRET))
+    text = valid_text(secrets.masked(text))
     ends = [end for _, end in sentence_spans(text)]
     ends = ends[:-1] if len(message) > _READ_CHARACTERS else ends
     end = max((end for end in ends if end <= _CHARACTERS), default=min(ends, default=0))

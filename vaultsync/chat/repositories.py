@@ -15,7 +15,7 @@ from vaultsync.chat.projects import project_of, repository_of
 from vaultsync.disk.state_files import bytes_or_empty, read_state, write_state
 from vaultsync.errors import VaultError
 from vaultsync.index.index import IndexReader
-from vaultsync.index.projects import BY_PLACE, RepositoryNames, project_name
+from vaultsync.index.project_names import BY_PLACE, RepositoryNames, project_name
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.session.call import Call, as_owner
 from vaultsync.store.git.runner import Git

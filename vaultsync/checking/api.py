@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from vaultsync.checking import fixes, rule_report
+from vaultsync.checking import note_fixes, rule_report
 from vaultsync.checking.hand_edits import fix_hand_edit
 from vaultsync.rules.change import Finding
 from vaultsync.session.call import Call, Session
@@ -11,12 +11,12 @@ from vaultsync.store.files import is_note
 # A note is made whole first, then readable, then put in its place, and then filled in.
 _FIXES = (
     ("generated", fix_hand_edit),
-    ("markers", fixes.fix_markers),
-    ("markers", fixes.fix_conflict_copy),
-    ("frontmatter", fixes.fix_frontmatter),
-    ("filing", fixes.fix_place),
-    ("filing", fixes.fix_sections),
-    ("dated", fixes.fix_dates),
+    ("markers", note_fixes.fix_markers),
+    ("markers", note_fixes.fix_conflict_copy),
+    ("frontmatter", note_fixes.fix_frontmatter),
+    ("filing", note_fixes.fix_place),
+    ("filing", note_fixes.fix_sections),
+    ("dated", note_fixes.fix_dates),
 )
 
 
@@ -35,7 +35,7 @@ def fix_findings(call: Call, everything: bool = False) -> list[Finding]:
     """Fixes what needs no judgement, each in a write of its own. Returns what it fixed."""
     session, settings, audience = call.session, call.settings, call.audience
     settings.require_known_format()
-    fixer = fixes.Fixer(session, settings, audience)
+    fixer = note_fixes.Fixer(session, settings, audience)
     findings = rule_report.check(session.repo, settings, audience, everything=everything)
     all_fixed: list[Finding] = []
     for rule, fix in _FIXES:

@@ -3,7 +3,7 @@
 from itertools import count
 
 from vaultsync import clock, limits
-from vaultsync.checking.fixes import Fixer
+from vaultsync.checking.note_fixes import Fixer
 from vaultsync.errors import VaultError, os_errors_explained
 from vaultsync.notes.conflict_markers import original_of
 from vaultsync.notes.generated import (

@@ -24,7 +24,7 @@ from vaultsync.errors import Problem
 from vaultsync.language.wording import count_of
 
 if TYPE_CHECKING:
-    from vaultsync.conflicts.detection import Conflict
+    from vaultsync.conflicts.file_conflicts import Conflict
     from vaultsync.health.overview import SyncState
     from vaultsync.health.status import Status
     from vaultsync.rules.change import Finding

@@ -1,4 +1,7 @@
-"""Fetches the tasks that are due, and closes a task, through Todoist's API v1."""
+"""Fetches the tasks that are due, and closes a task, through Todoist's API v1.
+
+A shared project gives everyone's tasks.
+"""
 
 from __future__ import annotations
 

@@ -12,13 +12,12 @@ from typing import Literal, NamedTuple
 
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.disk.state_files import bytes_or_empty, with_texts_changed
-from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.memory.recall.given_lines import without_lost_lines
 from vaultsync.notes.encoding import encode_like
 from vaultsync.notes.episode_format import SENTENCE_BINDING
 from vaultsync.notes.forgotten import Forgotten
 from vaultsync.notes.stored_sentences import LEFT_OUT
-from vaultsync.privacy.device_secrets import seal, unseal
+from vaultsync.privacy.device_secrets import device_key, seal, unseal
 from vaultsync.privacy.encryption import Plaintext, decrypt, encrypt
 from vaultsync.store.database import database_file, opened, select
 from vaultsync.store.files import is_note, text_or_empty
@@ -187,7 +186,7 @@ def _changed_value(repo: Repository, place: str, value: str, change: Change) -> 
         return f"{keyed_hash}{space}{_changed(repo, change, sealed)}"
     if place != "held.sealed":
         return _changed(repo, change, value) or LEFT_OUT
-    key = device_key(repo)
+    key = device_key(repo.state_dir)
     plain = decrypt(value, SENTENCE_BINDING, {key.id: key})
     if not plain or (new := change(plain.words)) == plain.words:
         return value

@@ -22,7 +22,6 @@ from vaultsync.forgetting.undo_copies import (
     undo_copies,
     undo_times,
 )
-from vaultsync.gate.entry import holds_spoken_secret
 from vaultsync.memory.facts import fact_changes
 from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_writes import locked_facts
@@ -32,7 +31,8 @@ from vaultsync.notes.stored_sentences import Sentence, sentences_in, without_sen
 from vaultsync.notes.task_format import is_task
 from vaultsync.privacy.encryption import current_key, load_keys
 from vaultsync.privacy.secrets import mask
-from vaultsync.privacy.topics import PERSONAL, category_of
+from vaultsync.privacy.topics import personal_topic
+from vaultsync.screening.screener import holds_spoken_secret
 from vaultsync.session.call import Call
 from vaultsync.store.files import blob_id, is_note, readable_text
 from vaultsync.store.forgotten_record import load_forgotten, mark_applied
@@ -123,7 +123,7 @@ def _hashes(call: Call, matches: Sequence[Match]) -> set[str]:
         if match.why == "name":
             names += [name for place in match.places for name in names_of_note(place.path)]
         is_encrypted = any(sentence.ciphertext for sentence in match.sentences)
-        is_personal = is_encrypted or category_of(match.text) in PERSONAL or holds_secret(match)
+        is_personal = is_encrypted or personal_topic(match.text) or holds_secret(match)
         hashes += [forgotten.hash_of(name, key if is_personal else None) for name in names]
     return {f"forget {keyed}" for keyed in hashes}
 

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.forgetting.undo_copies import state_folder
-from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.classifier import Chances, classify
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import sentence_spans
 from vaultsync.language.words import rarity, weighed_stems, word_spans
+from vaultsync.privacy.device_secrets import device_key
 from vaultsync.session.call import Call
 
 _REMOVING = ("forget", "eras", "delet", "wipe", "purge", "scrub", "remov", "unlearn")
@@ -131,7 +131,7 @@ def _recent(call: Call) -> set[str]:
 
 
 def _marks(call: Call, text: str) -> dict[str, float]:
-    key = device_key(call.session.repo)
+    key = device_key(call.session.repo.state_dir)
     return {key.derived(word).hex()[:12]: weight for word, weight in weighed_stems(text).items()}
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.disk.state_files import read_state
 from vaultsync.forgetting.local_copies import Replaced
-from vaultsync.gate.sentence_encryption import device_key
+from vaultsync.privacy.device_secrets import device_key
 from vaultsync.privacy.encryption import Plaintext, decrypt, encrypt
 from vaultsync.store.repository import Repository
 
@@ -41,7 +41,7 @@ def undo_times(repo: Repository) -> dict[str, datetime | None]:
 
 def save_undo(repo: Repository, copy: UndoCopy) -> None:
     texts = json.dumps({"notes": copy.notes, "local": copy.local}, default=vars)
-    sealed = encrypt(Plaintext(texts, ""), copy.id, device_key(repo))
+    sealed = encrypt(Plaintext(texts, ""), copy.id, device_key(repo.state_dir))
     stored = {"until": copy.until.isoformat(), "sealed": sealed}
     overwrite(_file(repo, copy.id), json.dumps(stored).encode(), mode=0o600)
 
@@ -69,7 +69,7 @@ def load_undo(repo: Repository, id: str) -> UndoCopy | None:
         notes = {path: (before, after) for path, (before, after) in texts["notes"].items()}
         return UndoCopy(id, until, notes, [Replaced(**fields) for fields in texts["local"]])
 
-    key = device_key(repo)
+    key = device_key(repo.state_dir)
     return read_state(_file(repo, id), parse, None)
 
 

@@ -12,9 +12,8 @@ from vaultsync.feeds.readings import load_readings
 from vaultsync.index import graph_export
 from vaultsync.index.graph_export import NODE_TYPES, Neighbourhood
 from vaultsync.index.index import IndexReader
-from vaultsync.index.note_hits import NoteHits, hits_by_note
 from vaultsync.index.query import parse_query
-from vaultsync.index.search import Filters, complete_query, search
+from vaultsync.index.search import Filters, NoteHits, complete_query, hits_by_note, search
 from vaultsync.memory.entities.lookup import find_entity
 from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.plans.upcoming import Upcoming, upcoming

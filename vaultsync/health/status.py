@@ -63,7 +63,7 @@ def read_status(call: Call) -> Status:
         waiting = episode_commits.uncommitted_notes(repo)
         episodes = episode_status(call) if audience.is_owner else None
     changed = changed_paths(repo)
-    view, git = reader.view, store_status.summary(repo, audience, changed - waiting)
+    view = reader.view
     findings = rule_report.problems(repo, settings, audience, changed)
     reported = {(finding.kind, finding.path) for finding in findings}
     problems = [
@@ -97,9 +97,9 @@ def read_status(call: Call) -> Status:
         ok=all(problem.level != "error" for problem in problems),
         root=repo.root,
         problems=sorted(dict.fromkeys(problems), key=lambda problem: problem.level),
-        branch=git.branch,
-        commit=git.head,
-        uncommitted=git.uncommitted,
+        branch=repo.branch(),
+        commit=repo.head(),
+        uncommitted=store_status.count_visible_notes(repo, audience, changed - waiting),
         notes=len(view.notes) - len(view.documents),
         entries=view.size - len(view.notes),
         entities=len(reader.entities.all),

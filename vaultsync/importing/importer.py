@@ -15,7 +15,6 @@ from pathlib import Path
 from vaultsync import limits
 from vaultsync.chat.repositories import Identity, identify
 from vaultsync.errors import Problem, VaultError, require_choice
-from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.importing.formats import FORMATS, format_of
 from vaultsync.importing.input_files import Source, sources_in
 from vaultsync.importing.messages import ASSISTANT, PERSON, Message, Skipped, UnreadableError
@@ -28,6 +27,7 @@ from vaultsync.memory.portrait.imported import Shortlist
 from vaultsync.memory.portrait.portrait_update import Said
 from vaultsync.notes import episode_format
 from vaultsync.privacy.secrets import mask
+from vaultsync.screening.sentence_encryption import SentenceEncrypter
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened
 from vaultsync.store.files import note_texts

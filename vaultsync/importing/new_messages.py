@@ -1,4 +1,4 @@
-"""Decides which messages are new, and takes those through the gate."""
+"""Decides which messages are new, and screens those."""
 
 import re
 from collections import defaultdict
@@ -9,13 +9,13 @@ from itertools import groupby, islice
 from sqlite3 import Connection
 
 from vaultsync.forgetting.requests import request_in
-from vaultsync.gate.exclusions import OffTheRecord, is_paused, is_skipped
-from vaultsync.gate.known_words import known_words
-from vaultsync.gate.redaction import Redacted, redact
 from vaultsync.importing.messages import ASSISTANT, PERSON, Message
 from vaultsync.memory.episodes import message_ids
 from vaultsync.memory.episodes.message_ids import LogIds
 from vaultsync.memory.episodes.seen_messages import SeenMessages
+from vaultsync.screening.exclusions import OffTheRecord, is_paused, is_skipped
+from vaultsync.screening.known_words import known_words
+from vaultsync.screening.redaction import Redacted, redact
 from vaultsync.session.call import Call
 from vaultsync.settings.config import Episodes
 
@@ -84,7 +84,7 @@ class NewMessages:
     def of(self, run: Run, database: Connection) -> Iterator[NewMessage]:
         seen, messages = self._seen, [row.message for row in run]
         plain_ids = list(map(_plain_ids, run))
-        # The gate takes most of the time, so this is what lets an import resume quickly.
+        # Screening takes most of the time, so this is what lets an import resume quickly.
         if all(seen.has(database, ids) for ids in plain_ids):
             self.known += len(messages)
             return
@@ -119,7 +119,7 @@ class NewMessages:
 
 
 def _plain_ids(row: Row) -> list[str]:
-    """The ids that can be told without the gate. The first is that of the message as typed."""
+    """The ids that can be told without screening. The first is that of the message as typed."""
     if (message := row.message).is_unique:
         return [message_ids.as_typed(message.kind, message.mark, one) for one in (message.text, "")]
     return [row.log_ids.as_typed(message.kind, message.mark, message.text)]

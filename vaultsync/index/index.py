@@ -15,11 +15,11 @@ from filelock import FileLock
 from vaultsync.disk.editors import dialect_of
 from vaultsync.disk.file_kinds import is_document
 from vaultsync.errors import Problem
-from vaultsync.index.background import start_indexing
+from vaultsync.index.background_process import start_indexing
 from vaultsync.index.documents.cache import Document, DocumentCache
 from vaultsync.index.entity_names import EntityNames, entity_names
 from vaultsync.index.graph import Graph
-from vaultsync.index.projects import ProjectNames
+from vaultsync.index.project_names import ProjectNames
 from vaultsync.index.scan import Scan, WatchedScan, skipped
 from vaultsync.index.sentence_vectors import SentenceVectors
 from vaultsync.index.storage.keyring import Keyring

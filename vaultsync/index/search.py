@@ -1,4 +1,4 @@
-"""Search: a query and filters in, hits out."""
+"""Search: a query and filters in, hits out, which can be grouped by their notes."""
 
 import datetime
 import re
@@ -133,3 +133,31 @@ def complete_query(view: View, query: str) -> str:
     completions = (word for word in (*in_names, *frequencies("en")) if word.startswith(start))
     best = max(islice(completions, _MOST_COMPLETIONS), key=entries_with, default="")
     return query[: last.start()] + best if best and entries_with(best) else query
+
+
+@dataclass(frozen=True)
+class NoteHits:
+    """`hits` are the best first. `headings` has the heading that each one stands under, or ""."""
+
+    path: str
+    title: str
+    aliases: tuple[str, ...]
+    hits: list[Hit]
+    headings: list[str]
+
+
+def hits_by_note(view: View, hits: list[Hit]) -> list[NoteHits]:
+    """The note with the best hit comes first."""
+    notes: dict[str, NoteHits] = {}
+    for hit in hits:
+        note = view.notes[view.numbers[hit.path]]
+        found = notes.setdefault(hit.path, NoteHits(hit.path, note.title, (*note.aliases,), [], []))
+        found.hits.append(hit)
+        found.headings.append(_heading_above(view, hit))
+    return list(notes.values())
+
+
+def _heading_above(view: View, hit: Hit) -> str:
+    rows = view.rows_in(hit.path)
+    above = view["heading"][rows[view["line"][rows] == hit.line]]
+    return next((view.text(int(row)) for row in above if view["kind"][row] == Kind.HEADING), "")

@@ -129,8 +129,8 @@ class InstallApi(Api):
 
 def _prepare_vault(session: Session, setup: Setup, keep: bool) -> Setup:
     """Makes the key now, since a hook could not ask anyone to back it up. Adds the notices."""
-    from vaultsync.gate import sentence_encryption
     from vaultsync.memory.episodes.api import TURN_ON, Episodes
+    from vaultsync.screening import sentence_encryption
 
     notices = []
     with session.call() as call:

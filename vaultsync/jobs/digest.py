@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from vaultsync.errors import VaultError
-from vaultsync.gate.known_words import KnownWords, known_words
 from vaultsync.hashing import short_hash
 from vaultsync.language.wording import count_of, shorten
 from vaultsync.memory.episodes.live_turns import deleted_texts
@@ -29,6 +28,7 @@ from vaultsync.rooms.room_note import (
 )
 from vaultsync.rooms.spool import Message
 from vaultsync.rooms.summary import Concern, concern_in, other_room_patterns
+from vaultsync.screening.known_words import KnownWords, known_words
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.room_audience import Room, room_key, rooms_of

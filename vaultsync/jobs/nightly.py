@@ -2,12 +2,12 @@
 
 import logging
 
-from vaultsync.checking import fixes
+from vaultsync.checking import note_fixes
 from vaultsync.memory.facts import recall_counts
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_writes import commit_plan, locked_facts
-from vaultsync.memory.facts.upkeep import Step, promotion_steps
+from vaultsync.memory.facts.nightly_upkeep import Step, promotion_steps
 from vaultsync.memory.hot.api import HotMemory
 from vaultsync.privacy.encryption import backup_advice
 from vaultsync.privacy.secrets import mask
@@ -18,7 +18,7 @@ _log = logging.getLogger("vaultsync")
 
 
 def tidy(call: Call, dry_run: bool) -> list[JobChange]:
-    dated = fixes.date_daily_lines(call, dry_run)
+    dated = note_fixes.date_daily_lines(call, dry_run)
     return [JobChange("date", path, "undated lines") for path in dated]
 
 

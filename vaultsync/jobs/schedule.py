@@ -54,7 +54,10 @@ class Job:
         return min(moments, key=datetime.timestamp, default=None)
 
     def systemd_calendars(self, settings: Settings) -> list[str]:
-        """Returns values for `OnCalendar=`. With no `timezone`, both sides use the machine's."""
+        """Returns values for `OnCalendar=`. With no `timezone`, both sides use the machine's.
+
+        systemd leaves out a time that the clocks skip in spring.
+        """
         values: list[str] = []
         for when in self.times(settings):
             days = ",".join(DAYS[day] for day in sorted(when.days))

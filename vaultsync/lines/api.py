@@ -7,7 +7,6 @@ from functools import partial
 from vaultsync.errors import StaleError, VaultError
 from vaultsync.forgetting.api import Forgetting
 from vaultsync.forgetting.removal import Forgot
-from vaultsync.gate.personal_sentences import personal_category
 from vaultsync.index.moved_messages import moved_rows, moved_to
 from vaultsync.lines import corrections
 from vaultsync.lines.copies import copies_of, without_digested
@@ -22,6 +21,7 @@ from vaultsync.memory.scope import CHATS, EVERYWHERE, parse_scope, project_scope
 from vaultsync.notebook.note_access import require_writable
 from vaultsync.notes.episode_format import Message, with_scope
 from vaultsync.privacy.secrets import mask
+from vaultsync.screening.personal_sentences import personal_category
 from vaultsync.session.call import Api, Call, Session
 
 

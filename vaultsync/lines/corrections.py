@@ -4,12 +4,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from vaultsync.errors import Problem, StaleError, VaultError
-from vaultsync.gate.entry import Gate
-from vaultsync.gate.known_words import known_words
-from vaultsync.gate.list_items import GAP, inert_code
-from vaultsync.gate.personal_sentences import personal_category
-from vaultsync.gate.redaction import Redacted, redact
-from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.language.words import weighed_stems
 from vaultsync.lines.copies import copies_of, has_any, without_digested
 from vaultsync.lines.stored_lines import StoredLine
@@ -28,6 +22,12 @@ from vaultsync.notes.parse import is_marked_private, parse_note
 from vaultsync.notes.stored_sentences import Sentence, without_sentences
 from vaultsync.privacy.encryption import load_keys
 from vaultsync.privacy.secrets import mask
+from vaultsync.screening.known_words import known_words
+from vaultsync.screening.list_items import GAP, inert_code
+from vaultsync.screening.personal_sentences import personal_category
+from vaultsync.screening.redaction import Redacted, redact
+from vaultsync.screening.screener import Screener
+from vaultsync.screening.sentence_encryption import SentenceEncrypter
 from vaultsync.session.call import Call
 from vaultsync.statements.extract import extract
 from vaultsync.store.forgotten_record import load_forgotten
@@ -49,17 +49,19 @@ def correct(call: Call, facts: Facts, old: StoredLine, text: str) -> LineChange:
     if (note := old.note).holds_facts:
         return _correct_fact(call, facts, old, text)
     require_writable(call, note.path)
-    gate = Gate(call)
-    words = gate.plain_sentence(text)
+    screener = Screener(call)
+    words = screener.plain_sentence(text)
     if load_forgotten(call.session.repo.root).is_in_message(text) and note.messages:
         raise VaultError("That was forgotten, so it is not written. To keep it, say it anew.")
     if message := old.message:
         return _correct_said(call, facts, old, message, one_line(text))
     if old.sentence.is_field:
         raise VaultError(f"That is a field of {note.path}. Change it in your editor.")
-    stored = gate.hidden(_with_its_neighbours(old, words), personal=bool(old.sentence.ciphertext))
+    stored = screener.hidden(
+        _with_its_neighbours(old, words), personal=bool(old.sentence.ciphertext)
+    )
     if not (is_marked_private(old.sentence.block) or parse_note(note.path, note.text).private):
-        stored = gate.marked(stored)
+        stored = screener.marked(stored)
     edit = partial(_replaced, old, stored)
     saved, _ = write_within_cap(call.renewed(), {note.path: edit}, "line: correct")
     return LineChange(words, held=saved.held)

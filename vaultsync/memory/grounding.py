@@ -1,4 +1,8 @@
-"""Text as clauses of content words, each with whether it is affirmed, denied or said to be over."""
+"""Text as clauses of content words, each with whether it is affirmed, denied or said to be over.
+
+This checks that a source supports what a language model says. It compares words, so a correct
+paraphrase can be refused, and a statement that drops a condition can pass.
+"""
 
 import re
 from collections.abc import Sequence

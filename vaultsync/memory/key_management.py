@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 
 from vaultsync.errors import VaultError
-from vaultsync.gate.sentence_encryption import ciphertexts_by_note, fill_in_held, reencrypt
 from vaultsync.memory.episodes.episode_commits import commit_due
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_writes import locked_facts
@@ -17,6 +16,7 @@ from vaultsync.privacy.encryption import (
     load_keys,
     store_key,
 )
+from vaultsync.screening.sentence_encryption import ciphertexts_by_note, fill_in_held, reencrypt
 from vaultsync.session.call import Api, Call
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from vaultsync.errors import VaultError
-from vaultsync.index.projects import project_key, project_name
+from vaultsync.index.project_names import project_key, project_name
 from vaultsync.notes.encoding import one_line
 from vaultsync.session.call import Call
 

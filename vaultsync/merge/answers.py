@@ -1,6 +1,8 @@
 """Keeps one whole answer when two devices have answered a decision or a draft.
 
 An answer is several keys and a tick. Merged one by one, they would mix the two answers.
+
+The daily note still keeps the "Decided" line of each device.
 """
 
 import json

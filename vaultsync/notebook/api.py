@@ -247,7 +247,7 @@ def _write(call: Call, path: str, change: Callable[[VisibleText], str], verb: st
         return text if new == old.text else with_visible_text(call, path, old, new)
 
     if not call.settings.keys:
-        # The gate may have to make the vault's first key, which it cannot do within a write.
+        # The screener may have to make the vault's first key, which it cannot do within a write.
         edit(stored_text(call, path) or "")
     saved, _ = write_within_cap(call, {path: edit}, f"note: {verb}")
     after = visible_text(call, path, stored_text(call, path) or "")

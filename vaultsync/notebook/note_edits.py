@@ -7,7 +7,6 @@ from itertools import pairwise, product
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
-from vaultsync.gate.entry import Gate, inert_lines
 from vaultsync.language.sentences import closes_fence
 from vaultsync.notebook.note_access import may_read
 from vaultsync.notebook.note_view import DECRYPTED_MARK, VisibleText, visible_text
@@ -21,6 +20,7 @@ from vaultsync.notes.encoding import (
 )
 from vaultsync.privacy.secrets import MASK
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.screening.screener import Screener, inert_lines
 from vaultsync.session.call import Call
 from vaultsync.store.files import too_large
 
@@ -56,7 +56,7 @@ def with_visible_text(call: Call, path: str, old: VisibleText, text: str) -> str
     unmasked = [old.stored[at] for at in old.places]
     # A line that was there keeps its stored text. What stays on this device may hold anything.
     is_local = is_local_only(path, text, call.settings)
-    admitted = inert_lines(sent) if is_local else Gate(call).note_lines(sent, origins)
+    admitted = inert_lines(sent) if is_local else Screener(call).note_lines(sent, origins)
     lines = [unmasked[origins[n]] if n in origins else new for n, new in enumerate(admitted)]
     added = [line for n, line in enumerate(sent) if n not in origins]
     if DECRYPTED_MARK in old.text and any(DECRYPTED_MARK in line for line in added):

@@ -13,7 +13,7 @@ from vaultsync.store.files import is_note, read_bytes, text_of, text_or_empty
 from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.writes.actions import Action, recorded_in, without_writes
 from vaultsync.store.writes.pending_writes import FileDraft
-from vaultsync.store.writes.transaction import put_back_edits
+from vaultsync.store.writes.transaction import write_unjudged_bytes
 
 
 def undo(call: Call, action: Action) -> Problem | None:
@@ -69,7 +69,7 @@ def _write(call: Call, writes: dict[str, list[FileDraft]]) -> Problem | None:
     edits = {path: partial(without_writes, writes[path]) for path in writes if path not in removals}
     try:
         # What comes back may never have been in git. With a secret, it is left to the rules.
-        return put_back_edits(
+        return write_unjudged_bytes(
             session.repo, call.settings, edits, removals, actor=session.actor, commit=not has_secret
         ).held
     finally:

@@ -1,4 +1,4 @@
-"""Reads an episode: the note of one conversation on one day. docs/episodes.md has the format.
+"""Reads an episode: the note of one conversation on one day. docs/formats.md has the format.
 
 ---
 type: episode

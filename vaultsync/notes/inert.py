@@ -4,6 +4,9 @@ Inert text has nothing that an editor runs or hides, but its links and tags work
 further, for other people's words: no link, tag or attribute in it takes effect either.
 
 Inline code is no exception. Editors differ on which backticks pair, as in "[k: `] ${1+1} `".
+
+The tests read such text with @lezer/markdown, which SilverBullet extends, since SilverBullet's npm
+package lacks its whole parser.
 """
 
 import re

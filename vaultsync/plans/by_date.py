@@ -7,7 +7,7 @@ from functools import partial
 
 from vaultsync.index.index import IndexReader
 from vaultsync.index.moved_messages import project_at
-from vaultsync.index.projects import project_key
+from vaultsync.index.project_names import project_key
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.date_talk import ASKS_AHEAD, ASKS_DAY, PLAN, date_talk
 from vaultsync.language.pasted import own_words

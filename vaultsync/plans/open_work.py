@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vaultsync.index.projects import project_key
+from vaultsync.index.project_names import project_key
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.pasted import own_words
 from vaultsync.language.wording import shorten

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 
-from vaultsync.gate.redaction import Redacted
-from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.hashing import short_hash
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.language.date_talk import REMIND, date_talk
@@ -23,6 +21,8 @@ from vaultsync.notes.inert import display_text, escape_markup
 from vaultsync.notes.stored_sentences import LEFT_OUT
 from vaultsync.notes.task_states import LIVE
 from vaultsync.privacy.encryption import Plaintext
+from vaultsync.screening.redaction import Redacted
+from vaultsync.screening.sentence_encryption import SentenceEncrypter
 from vaultsync.session.call import Call
 from vaultsync.work.tasks.api import add_task, change_task
 from vaultsync.work.tasks.task import ENCRYPTED_TITLE, Task

@@ -13,7 +13,7 @@ from vaultsync.index.view import View
 from vaultsync.language.date_talk import PAST, PLAN, REMIND, date_talk
 from vaultsync.language.pasted import own_words
 from vaultsync.language.spoken_dates import SpokenDate, spoken_dates
-from vaultsync.memory.changes.finder import POSSIBLE, statement_at
+from vaultsync.memory.changes.later_statements import POSSIBLE, statement_at
 from vaultsync.memory.changes.versions import Version, later_versions
 from vaultsync.memory.recall.gate.passages import own_passage, words_of
 from vaultsync.notes.links import unescaped

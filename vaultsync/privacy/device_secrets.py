@@ -35,32 +35,32 @@ def _read_or_create_salt(file: Path) -> bytes:
     return file.read_bytes()[:64]
 
 
-def key_of_device(state_dir: Path) -> Key:
+def device_key(state_dir: Path) -> Key:
     return Key(hashlib.sha256(b"episodes" + device_salt(state_dir)).digest())
 
 
 def seal(state_dir: Path, text: str) -> str:
     """Encrypts a text for a state file, whatever it says."""
-    return text and _PREFIX + encrypt(Plaintext(text, ""), _BINDING, key_of_device(state_dir))
+    return text and _PREFIX + encrypt(Plaintext(text, ""), _BINDING, device_key(state_dir))
 
 
 def unseal(state_dir: Path, stored: str | None) -> str | None:
     """None if the salt was lost. What an older release stored in the clear comes as it is."""
     if not (stored and stored.startswith(f"{_PREFIX}v1.")):
         return stored
-    key = key_of_device(state_dir)
+    key = device_key(state_dir)
     plaintext = decrypt(stored.removeprefix(_PREFIX), _BINDING, {key.id: key})
     return plaintext.words if plaintext else None
 
 
 def seal_bytes(state_dir: Path, data: bytes, binding: str) -> bytes:
     """For a whole file: to spell a megabyte as `seal` does takes a fifth of a second."""
-    return Cipher(key_of_device(state_dir), "files").encrypt(data, binding)
+    return Cipher(device_key(state_dir), "files").encrypt(data, binding)
 
 
 def unseal_bytes(state_dir: Path, stored: bytes, binding: str) -> bytes | None:
     """None if it is damaged, was sealed with another `binding`, or the salt was lost."""
-    return Cipher(key_of_device(state_dir), "files").decrypt(stored, binding)
+    return Cipher(device_key(state_dir), "files").decrypt(stored, binding)
 
 
 def unsealed_json(state_dir: Path, stored: Any) -> Any:

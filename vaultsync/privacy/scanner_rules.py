@@ -3,6 +3,8 @@
 scripts/secret_rules.py writes the rules when the package is built. They are read only once a text
 has a long word that looks made by a machine, and a rule is compiled only once one of its signs
 stands by such a word.
+
+For newer rules, raise `kingfisher-secret-scanner` in pyproject.toml and install again.
 """
 
 import json

@@ -12,7 +12,6 @@ from dataclasses import asdict, dataclass, field, replace
 
 from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
-from vaultsync.gate.entry import screened
 from vaultsync.hashing import short_hash
 from vaultsync.language.content_words import content_stems
 from vaultsync.notes.encoding import normalize_text, one_line
@@ -27,6 +26,7 @@ from vaultsync.rooms import news_subjects, spool
 from vaultsync.rooms.markers import Marker, markers_in
 from vaultsync.rooms.room_note import RoomLine, recorded_lines, room_locked, write_line
 from vaultsync.rooms.spool import Message
+from vaultsync.screening.screener import screened
 from vaultsync.session.call import Call, as_owner, with_audience
 from vaultsync.session.job_result import JobChange
 from vaultsync.session.room_audience import Room, audience_problems, room_key
@@ -91,7 +91,7 @@ def checked(text: str) -> str:
 
 def post(call: Call, room: Room, text: str, speaker: str, id: str) -> tuple[Posted, list[str]]:
     """Also returns the keys of its wake-ups. The call comes from the room, and holds its lock."""
-    text, speaker = screened(call, text), one_line(screened(call, speaker))[:40]
+    text, speaker = screened(text), one_line(screened(speaker))[:40]
     speaker = PERSON if speaker.lower() in ("", PERSON, "owner") else speaker
     time, days = call.sure_time(), call.settings.rooms.spool_days
     spool_id, private = spool.spool_id(room.name, id), call.audience.is_owner

@@ -9,7 +9,6 @@ from zlib import crc32
 
 from vaultsync.disk.full_disk import is_unrecorded
 from vaultsync.errors import Problem
-from vaultsync.gate.entry import Gate
 from vaultsync.memory.scope import project_in, project_scope, scope_mark, scope_of, without_scope
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.generated import with_generated_marker
@@ -19,6 +18,7 @@ from vaultsync.notes.links import link_to
 from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.outbox.message_text import MARKER_KINDS
 from vaultsync.privacy.audience import Audience
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call, as_owner
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import with_fields
@@ -169,7 +169,7 @@ def write_audience(call: Call, room: Room, subject: str) -> None:
 
 def write_line(call: Call, room: Room, line: RoomLine) -> Problem | None:
     """A room keeps its record even where the settings hide the rooms' folder from its audience."""
-    admitted = Gate(call).quote(line.words, escaped_text)
+    admitted = Screener(call).quote(line.words, escaped_text)
     edits = {room.path: lambda text: _with_line(text, room, line, admitted)}
     return as_owner(call).write(edits, f"room: {line.kind} in {room.name}", room=room.name).held
 

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 
-from vaultsync.gate.entry import may_be_quoted
-from vaultsync.gate.known_words import KnownWords
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.content_words import content_stems
 from vaultsync.language.pasted import GAP, own_words
@@ -19,6 +17,8 @@ from vaultsync.notes.task_format import PERSON
 from vaultsync.notes.task_states import LIVE
 from vaultsync.rooms.markers import markers_in
 from vaultsync.rooms.spool import Message
+from vaultsync.screening.known_words import KnownWords
+from vaultsync.screening.screener import may_be_quoted
 from vaultsync.session.room_audience import Room, room_key
 from vaultsync.settings.device import Endpoint
 from vaultsync.work.nodes.node import Node

@@ -15,7 +15,7 @@ from vaultsync.language.wording import shorten
 from vaultsync.notes.task_states import LIVE
 from vaultsync.outbox import queue
 from vaultsync.outbox.message_text import escape_markers
-from vaultsync.privacy.device_secrets import key_of_device, seal, unseal
+from vaultsync.privacy.device_secrets import device_key, seal, unseal
 from vaultsync.privacy.encryption import Key
 from vaultsync.rooms.news_subjects import RoomScope, Subject, describe_removal
 from vaultsync.session.call import Call
@@ -74,7 +74,7 @@ class _Signatures:
 
     @cached_property
     def _key(self) -> Key:
-        return key_of_device(self.repo.state_dir)
+        return device_key(self.repo.state_dir)
 
     @cached_property
     def _version_key(self) -> bytes:

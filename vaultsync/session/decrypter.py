@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from vaultsync.notes.episode_format import SENTENCE_BINDING
-from vaultsync.privacy.device_secrets import key_of_device
+from vaultsync.privacy.device_secrets import device_key
 from vaultsync.privacy.encryption import Key, Plaintext, decrypt, load_keys
 from vaultsync.store.database import select
 from vaultsync.store.repository import Repository
@@ -24,5 +24,5 @@ class Decrypter:
             return decrypt(ciphertext, SENTENCE_BINDING, self._keys)
         if not (held := select(self._repo, "SELECT sealed FROM held WHERE name = ?", ciphertext)):
             return None
-        own = key_of_device(self._repo.state_dir)
+        own = device_key(self._repo.state_dir)
         return decrypt(held[0][0], SENTENCE_BINDING, {own.id: own})

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, VaultError
-from vaultsync.index.projects import project_name
+from vaultsync.index.project_names import project_name
 from vaultsync.notes.links import name_of, readable
 from vaultsync.privacy.audience import AUDIENCES, bare_room_name, path_key
 from vaultsync.session.call import Api, Call, Session, with_audience

@@ -4,6 +4,8 @@ A reading of the clock is believed once a later run, an hour or more on, has not
 it. So a clock that jumps and returns is never believed, and after months switched off the second
 run catches up. What has merely expired is hidden by the clock as it reads, since that undoes
 itself.
+
+Dates that a wrong clock wrote into notes stay as they are.
 """
 
 from contextlib import suppress

@@ -49,10 +49,10 @@ def remember(
     caller: Caller, text: str, kind: str | None = None, date: str | None = None, share: bool = False
 ) -> Reply:
     from vaultsync.notes.parse import is_marked_private
-    from vaultsync.privacy.topics import PERSONAL, category_of
+    from vaultsync.privacy.topics import personal_topic
 
     # The owner does not see the line before a group does, so a model may not share this.
-    if caller.is_owner and category_of(text) in PERSONAL and not is_marked_private(text):
+    if caller.is_owner and personal_topic(text) and not is_marked_private(text):
         text += " #private"
     written = caller.vault.remember(
         text,

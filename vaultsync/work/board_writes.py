@@ -13,7 +13,6 @@ from filelock import FileLock
 
 from vaultsync.disk.state_files import read_state, write_state
 from vaultsync.errors import Problem
-from vaultsync.gate.entry import Gate
 from vaultsync.notes.encrypted_text import HIDDEN
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.inert import display_text, note_link
@@ -23,6 +22,7 @@ from vaultsync.outbox.notify import notify_room
 from vaultsync.privacy.audience import shared_audience
 from vaultsync.privacy.device_secrets import seal, unsealed_json
 from vaultsync.privacy.secrets import mask
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import Fields, with_fields
@@ -142,12 +142,12 @@ def add_item(
     node: str | None,
     private: bool,
 ) -> _Saved:
-    gate = Gate(call)
-    title = gate.line("question" if kind.name == "decision" else "title", title, needed=True)
+    screener = Screener(call)
+    title = screener.line("question" if kind.name == "decision" else "title", title, needed=True)
     parent = find_node(read_nodes(call), node) if node else None
     # Under a private node the note itself is marked, since search goes by that alone.
     private = private or is_marked_private(title) or bool(parent and parent.private)
-    private = private or gate.is_private(title, body, *map(str, fields.values()))
+    private = private or screener.is_private(title, body, *map(str, fields.values()))
     require_shareable(call, private)
     # The uid is part of the path, so no other device can choose the same path.
     uid, today = f"{kind.name[0]}{secrets.token_hex(5)}", call.now.date()

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, StaleError, VaultError, suggestion
-from vaultsync.gate.entry import Gate
 from vaultsync.memory.remember.file_by_kind import filing_of
 from vaultsync.notes.dates import iso_date
 from vaultsync.notes.encrypted_text import around_encrypted, has_encrypted
@@ -20,6 +19,7 @@ from vaultsync.notes.parse import Entry, is_marked_private
 from vaultsync.outbox.message_text import escape_message
 from vaultsync.privacy.audience import path_key
 from vaultsync.rules.local_only import is_local_only
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call, as_owner
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import FieldReader, Fields, with_fields
@@ -169,19 +169,19 @@ def add_decision(
     node: str | None = None,
     guest: str | None = None,
 ) -> SavedDecision:
-    gate, distinct = Gate(call), {path_key(display_text(option)) for option in options}
-    options = [gate.line("option", option, needed=True) for option in options]
+    screener, distinct = Screener(call), {path_key(display_text(option)) for option in options}
+    options = [screener.line("option", option, needed=True) for option in options]
     if not 2 <= len(options) <= _MOST_OPTIONS:
         raise VaultError(f"A decision has 2 to {_MOST_OPTIONS} options, not {len(options)}.")
     if len(distinct) < len(options):
         raise VaultError("Two of the options are the same. Word them so that they differ.")
-    context = gate.line("context", context)
+    context = screener.line("context", context)
     private = private or is_marked_private(context, *options)
     checkboxes = (f"- [ ] {around_encrypted(option, escaped_text)}" for option in options)
     body = "\n".join(
         [around_encrypted(context, escaped_item), "", "## Options", "", *checkboxes]
     ).lstrip("\n")
-    fields = {"guest": gate.line("speaker", guest or "")}
+    fields = {"guest": screener.line("speaker", guest or "")}
     return add_item(call, DECISION, question, fields, body, node, private)
 
 
@@ -210,16 +210,16 @@ def record_pick(call: Call, decision: Decision, option: str) -> Problem | None:
     file, today, uid = last_read(call, decision.path), call.now.date(), decision.uid
     number = decision.options.index(option) + 1 if option in decision.options else 0
     words = option[:_LOGGED_CHARACTERS]
-    gate, is_encrypted = Gate(call), has_encrypted(file.text)
-    by_number = number and (is_encrypted or words != option or not gate.is_fit_to_repeat(words))
-    picked = str(number) if by_number else gate.line("option", words, personal=is_encrypted)
+    screener, is_encrypted = Screener(call), has_encrypted(file.text)
+    by_number = number and (is_encrypted or words != option or not screener.is_fit_to_repeat(words))
+    picked = str(number) if by_number else screener.line("option", words, personal=is_encrypted)
     ticked = (
         _option_text(_option_entries(NoteFile("", file.text))[number - 1]) if number else option
     )
     fields: Fields = {"uid": uid, "state": "decided", "picked": picked, "decided": today}
     link = note_link(decision.path, "a question" if is_encrypted else decision.title)
-    line = f"Decided {link}: {gate.quote(words, escaped_text, personal=is_encrypted)}"
-    filing = filing_of(gate.marked(line, decision.private), "event", today, call.settings)
+    line = f"Decided {link}: {screener.quote(words, escaped_text, personal=is_encrypted)}"
+    filing = filing_of(screener.marked(line, decision.private), "event", today, call.settings)
     is_local = is_local_only(file.path, file.text, call.settings)
     message = f"Decided {item_link(decision)}: {escape_message(words)}"
     key = f"picked:{uid}:{today}:{number}"

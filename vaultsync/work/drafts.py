@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from vaultsync.errors import Problem, StaleError, VaultError
-from vaultsync.gate.entry import Gate
 from vaultsync.hashing import short_hash
 from vaultsync.notebook.note_view import recent_texts, what_changed
 from vaultsync.notes.encoding import without_control_characters
@@ -13,6 +12,7 @@ from vaultsync.notes.inert import display_text, original_body
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.outbox.message_text import escape_message
 from vaultsync.privacy.secrets import mask
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.session.decrypter import Decrypter
 from vaultsync.session.note_cache import NoteFile
@@ -82,15 +82,15 @@ def _body_to_store(call: Call, body: str) -> str:
     text = without_control_characters(body)
     if not text.strip():
         raise VaultError("The draft is empty, so nothing was written. Give its text.")
-    return Gate(call).body(text.strip("\n"))
+    return Screener(call).body(text.strip("\n"))
 
 
 def _answer(call: Call, name: str, state: str, comment: str, expect: str | None) -> SavedDraft:
     """Records that the person accepted or returned a draft, and tells the room that wrote it."""
-    gate = Gate(call)
-    comment = gate.line("comment", comment, needed=state == "returned")
+    screener = Screener(call)
+    comment = screener.line("comment", comment, needed=state == "returned")
     shown = display_text(opened_text(comment, Decrypter(call.session.repo)))
-    is_comment_private = is_marked_private(comment) or gate.is_private(comment)
+    is_comment_private = is_marked_private(comment) or screener.is_private(comment)
     require_shareable(call, is_comment_private)
 
     def record(draft: Draft) -> Problem | None:
@@ -191,7 +191,9 @@ class Drafts(RoomApi):
             def edit(text: str) -> str:
                 front = "\n".join(text.split("\n")[: read_frontmatter(text).end])
                 # A paragraph of tags in the old body may be what made it private.
-                privacy = {"private": True} if item.private or Gate(call).is_private(body) else {}
+                privacy = (
+                    {"private": True} if item.private or Screener(call).is_private(body) else {}
+                )
                 return with_fields(f"{front}\n\n{body}\n", {"state": "open", **privacy})
 
             file, subject = last_read(call, item.path), f"draft: {item.uid} returned -> open"

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
 from vaultsync.errors import Problem, VaultError
-from vaultsync.gate.entry import Gate
 from vaultsync.language.english import FUNCTION_WORDS
 from vaultsync.language.words import stem, words
 from vaultsync.notes.edit import append_item
@@ -16,6 +15,7 @@ from vaultsync.notes.inert import display_text, escaped_text
 from vaultsync.notes.parse import is_marked_private, without_private_tag
 from vaultsync.outbox.message_text import escape_message
 from vaultsync.outbox.notify import recipient
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import FieldReader, line_of_key, with_fields
@@ -170,14 +170,14 @@ def finish_runs(call: Call, text: str, private: bool) -> list[Run]:
 def _end(
     call: Call, run: Run, state: str, result: str, private: bool, notify: Notification | None = None
 ) -> Problem | None:
-    gate, file = Gate(call), last_read(call, run.path)
+    screener, file = Screener(call), last_read(call, run.path)
     # The result would give away a title that is encrypted.
-    words = gate.quote(result, escaped_text, personal=has_encrypted(file.text))
+    words = screener.quote(result, escaped_text, personal=has_encrypted(file.text))
 
     def edit(text: str) -> str:
         ended = call.now.isoformat(timespec="seconds")
         text = with_fields(text, {"uid": run.uid, "state": state, "ended": ended})
-        line = f"- {call.now.date()}: {gate.marked(words, private)}"
+        line = f"- {call.now.date()}: {screener.marked(words, private)}"
         return append_item(text, line, _RESULT_HEADING) if words else text
 
     return save_note(call, file, edit, f"run: {run.uid} running -> {state}", notify=notify)
@@ -205,7 +205,7 @@ class Workers(RoomApi):
                 raise VaultError(f"A run cannot take {hours:g} hours. {remedy}")
             fields = {
                 "asked_by": room_name(call, asked_by) or call.room,
-                "worker": Gate(call).line("worker's name", worker or ""),
+                "worker": Screener(call).line("worker's name", worker or ""),
                 "started": call.now.isoformat(timespec="seconds"),
                 "hours": f"{hours:g}" if hours else None,
             }
@@ -235,11 +235,11 @@ class Workers(RoomApi):
             return _end(call, item, state, result, private, notify)
 
         with self._call(room, audience) as call:
-            gate = Gate(call)
-            result = gate.plain_line("result", result)
+            screener = Screener(call)
+            result = screener.plain_line("result", result)
             private = is_marked_private(result) or call.source_is_private
             require_shareable(call, private)
-            private = private or (call.audience.is_owner and not gate.is_fit_to_repeat(result))
+            private = private or (call.audience.is_owner and not screener.is_fit_to_repeat(result))
             result = without_private_tag(display_text(result))
             return change_item(call, RUN, run, end)
 

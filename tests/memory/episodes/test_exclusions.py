@@ -1,7 +1,7 @@
 import pytest
 
 from tests.memory.episodes.conftest import HERE, KEEPING, SETTINGS, exchange, said
-from vaultsync.gate.exclusions import OffTheRecord, without_private
+from vaultsync.screening.exclusions import OffTheRecord, without_private
 
 ZANZIBAR = "I live in Zanzibar. We decided to sell the Zanzibar house."
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from vaultsync.gate import list_items
-from vaultsync.gate.redaction import Redacted
 from vaultsync.notes.conflict_markers import conflict_markers
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.secrets import find_secrets
+from vaultsync.screening import list_items
+from vaultsync.screening.redaction import Redacted
 
 LEAD, MARK = "- 2026-01-31 14:05: Me: ", "[id: said-c00000000-00000000]"
 NEXT = "- 2026-01-31 14:06: Assistant: Next [id: said-c11111111-11111111]"

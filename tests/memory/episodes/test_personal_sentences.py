@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from vaultsync.gate.personal_sentences import echo_spans, personal_spans
 from vaultsync.language.sentences import prose_spans
 from vaultsync.privacy.topics import PERSONAL
+from vaultsync.screening.personal_sentences import echo_spans, personal_spans
 from vaultsync.statements.extract import extract
 
 MESSAGES = Path(__file__).parents[3] / "benchmarks" / "data" / "observe.jsonl"

@@ -1,9 +1,9 @@
 """An open vault reads only the lines that are new to it. It must answer as a fresh one does."""
 
 from vaultsync import Vault
-from vaultsync.gate.known_words import known_words
 from vaultsync.memory.facts.fact_cache import facts_for_index
 from vaultsync.privacy.encryption import key_file
+from vaultsync.screening.known_words import known_words
 
 LONG_TERM = "Facts/long-term.md"
 

@@ -7,7 +7,7 @@ import pytest
 
 from vaultsync import Vault
 from vaultsync.memory.changes import candidates, versions
-from vaultsync.memory.changes.finder import Statement, changes_to
+from vaultsync.memory.changes.later_statements import Statement, changes_to
 
 SESSIONS = count()
 DENTIST = "my dentist is Dr. Varga"

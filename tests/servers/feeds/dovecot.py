@@ -103,7 +103,7 @@ class Mailbox:
 
     def flags(self):
         self.client.select("INBOX", readonly=True)
-        return [set(imaplib.ParseFlags(it)) for it in self.client.fetch("1:*", "(FLAGS)")[1]]
+        return [set(imaplib.ParseFlags(flags)) for flags in self.client.fetch("1:*", "(FLAGS)")[1]]
 
 
 def _program():

@@ -26,7 +26,7 @@ class WeatherServer(Server):
             "temperature_2m_max": round(self.high * scale + shift, 1),
             "precipitation_probability_max": self.rain,
         }
-        first, last = (date.fromisoformat(query[it]) for it in ("start_date", "end_date"))
-        days = [str(first + timedelta(it)) for it in range((last - first).days + 1)]
+        first, last = (date.fromisoformat(query[key]) for key in ("start_date", "end_date"))
+        days = [str(first + timedelta(day)) for day in range((last - first).days + 1)]
         daily = {name: [values[name]] * len(days) for name in query["daily"].split(",")}
         return handler.send(200, {"daily": {"time": days, **daily}})

@@ -79,10 +79,12 @@ class Server(ThreadingHTTPServer):
 
         for status in statuses:
             special = {200: None, 429: too_many}
-            self.answers.append(special.get(status, lambda it, s=status: it.send(s, it.quoted())))
+            self.answers.append(
+                special.get(status, lambda request, s=status: request.send(s, request.quoted()))
+            )
 
     def answer(self, body=PAGE, status=200, **headers):
-        self.answers.append(lambda it: it.send(status, body, **headers))
+        self.answers.append(lambda request: request.send(status, body, **headers))
 
     def hang(self):
         self.answers.append(lambda _: self._over.wait(60))

@@ -1,6 +1,7 @@
 """Judges whether a headline is bullish, neutral or bearish.
 
-The language model does that if there is one. Otherwise a list of English words does.
+The language model does that if there is one. Otherwise a list of English words does, which cannot
+tell which company a headline is about.
 """
 
 import json

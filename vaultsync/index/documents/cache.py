@@ -10,7 +10,7 @@ from pathlib import Path
 from vaultsync import limits
 from vaultsync.disk.atomic_write import overwrite
 from vaultsync.disk.state_files import read_state
-from vaultsync.index.background import inheritable_lock, start_module
+from vaultsync.index.background_process import inheritable_lock, start_module
 from vaultsync.index.scan import size_of
 from vaultsync.notes.forgotten import Forgotten
 from vaultsync.progress import Progress

@@ -21,11 +21,11 @@ from vaultsync.feeds.readings import (
     load_readings,
 )
 from vaultsync.feeds.todoist import close_todo
-from vaultsync.gate.entry import Gate
 from vaultsync.jobs.morning.daily_note import write_note
 from vaultsync.jobs.morning.ticks import close_ticked, ticked_todo_keys, todo_key
 from vaultsync.notes.encrypted_text import UNREADABLE
 from vaultsync.outbox.message_text import this_device
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.settings.device import load_device
@@ -159,6 +159,6 @@ def _close_todos(
                 readings.unclosed = str(error)
                 continue
             readings.closed = [*readings.closed, todo_key(todo)][-_CLOSED_KEPT:]
-        shown = todo.text if Gate(call).is_fit_to_repeat(todo.text) else UNREADABLE
+        shown = todo.text if Screener(call).is_fit_to_repeat(todo.text) else UNREADABLE
         changes.append(JobChange("close", "Todoist", shown))
     return changes

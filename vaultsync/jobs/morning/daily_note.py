@@ -7,7 +7,6 @@ from itertools import chain, islice
 
 from vaultsync.feeds.feed_items import Summary, truncate
 from vaultsync.feeds.readings import Readings, feed_of, is_calendar, outage_of
-from vaultsync.gate.entry import Gate
 from vaultsync.hashing import short_hash
 from vaultsync.jobs.morning.agenda import (
     GROUPS,
@@ -29,6 +28,7 @@ from vaultsync.notes.inert import escaped_item, escaped_text, note_link
 from vaultsync.privacy.audience import is_under, shared_audience
 from vaultsync.privacy.secrets import find_secrets, mask
 from vaultsync.rules.filing import is_daily_note
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.store.files import is_note, readable_text
@@ -47,7 +47,7 @@ def write_note(call: Call, readings: Readings, dry_run: bool, with_feeds: bool) 
     path, feeds = daily_path(day, settings), readings if with_feeds else Readings()
     agenda = read_agenda(with_synced_notes(call, "kept"), feeds)
     rows = [
-        *_agenda_rows(Gate(call, dry_run), agenda, feeds),
+        *_agenda_rows(Screener(call, dry_run), agenda, feeds),
         *_related_rows(with_synced_notes(call), agenda),
     ]
     rows = list({row.key: row for row in rows}.values())
@@ -86,7 +86,7 @@ def _key_prefix(name: str) -> str:
     return feed_of(name).prefix + letters * is_calendar(name)
 
 
-def _agenda_rows(gate: Gate, agenda: Agenda, readings: Readings) -> Iterator[Row]:
+def _agenda_rows(screener: Screener, agenda: Agenda, readings: Readings) -> Iterator[Row]:
     """Text from outside is escaped, so that it cannot become a link, a tag or other markup."""
     day = agenda.day
     for name, reading in readings.failed.items():
@@ -99,20 +99,20 @@ def _agenda_rows(gate: Gate, agenda: Agenda, readings: Readings) -> Iterator[Row
             remarks = around_encrypted(item.remarks(day), escaped_text)
             remarks = remarks and f" ({remarks})"
             yield _row(
-                item.key, "Tasks", _title(gate, item) + tag + remarks, item.private, day, group
+                item.key, "Tasks", _title(screener, item) + tag + remarks, item.private, day, group
             )
     for name, summary in readings.of_day(day, Summary):
         feed = feed_of(name)
         for line_id, words in summary.note_lines(day):
             if feed.private:
-                words = " — ".join(gate.quote(part, str) for part in words.split(" — "))
+                words = " — ".join(screener.quote(part, str) for part in words.split(" — "))
             yield _row(collected_key(feed.prefix, line_id), feed.section, words, feed.private, day)
     for name, event in agenda.events:
-        place = f" ({gate.quote(event.place, _escaped)})" if event.place else ""
-        words = f"{event.time_block(day)} {gate.quote(event.title, _escaped)}{place}"
+        place = f" ({screener.quote(event.place, _escaped)})" if event.place else ""
+        words = f"{event.time_block(day)} {screener.quote(event.title, _escaped)}{place}"
         yield _row(collected_key(_key_prefix(name), event.id), "Schedule", words, True, day)
     for item in agenda.finished:
-        words = f"Finished {_title(gate, item)}"
+        words = f"Finished {_title(screener, item)}"
         yield _row(collected_key("win", item.key), "Wins", words, item.private, day)
 
 
@@ -181,9 +181,9 @@ def _link(path: str, label: str) -> str:
     return note_link(path, truncate(label))
 
 
-def _title(gate: Gate, item: AgendaTask) -> str:
+def _title(screener: Screener, item: AgendaTask) -> str:
     if not item.task:
-        return gate.quote(item.text, lambda text: escaped_item(truncate(text)))
+        return screener.quote(item.text, lambda text: escaped_item(truncate(text)))
     return f"{note_link(item.task.path, item.task.id)} {around_encrypted(item.text, _escaped)}"
 
 

@@ -8,7 +8,6 @@ from functools import partial
 from vaultsync.errors import VaultError
 from vaultsync.feeds.feed_items import Summary, truncate
 from vaultsync.feeds.readings import TODOIST, Reading, Readings, feed_of, is_calendar, outage_of
-from vaultsync.gate.entry import Gate
 from vaultsync.index.index import IndexReader
 from vaultsync.jobs.morning.agenda import GROUPS, Agenda, AgendaTask, read_agenda
 from vaultsync.jobs.morning.collect import apply_readings, fetch_feeds, locked_readings
@@ -24,6 +23,7 @@ from vaultsync.notes.task_states import LIVE
 from vaultsync.outbox.message_text import address_of, this_device
 from vaultsync.plans.reminders import read_reminders
 from vaultsync.plans.spoken_plans import spoken_plans
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.session.job_result import JobChange
 from vaultsync.work.decisions import read_decisions
@@ -130,7 +130,7 @@ def _short_day(day: date) -> str:
 
 def _for_the_log(call: Call, coming: list[_Coming], readings: Readings) -> str:
     """A job's output goes to the system's log, so it lacks what a note would have encrypted."""
-    synced, gate, day = with_synced_notes(call), Gate(call), call.now.date()
+    synced, screener, day = with_synced_notes(call), Screener(call), call.now.date()
     agenda = read_agenda(synced, readings)
     coming = [replace(one, words=UNREADABLE) if one.is_encrypted else one for one in coming]
     events = [event for _, event in (*agenda.events, *readings.events_within(day, day + _WEEK))]
@@ -139,7 +139,7 @@ def _for_the_log(call: Call, coming: list[_Coming], readings: Readings) -> str:
     for name, summary in readings.of_day(day, Summary):
         outside += summary.briefing_section()[1] * feed_of(name).private
     # Only its opening is looked for, since the message may have cut a text short.
-    unfit = [words[:40] for words in outside if words and not gate.is_fit_to_repeat(words)]
+    unfit = [words[:40] for words in outside if words and not screener.is_fit_to_repeat(words)]
     lines = as_plain_text(list(_message(synced, agenda, coming, readings))).split("\n")
     return "\n".join(
         f"• {UNREADABLE}" if any(map(text.__contains__, unfit)) else text for text in lines

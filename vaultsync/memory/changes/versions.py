@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vaultsync.index.index import IndexReader
-from vaultsync.index.projects import project_key
+from vaultsync.index.project_names import project_key
 from vaultsync.index.view import View
 from vaultsync.memory.changes.candidates import MAY_STATE
-from vaultsync.memory.changes.finder import Statement, changes_to
+from vaultsync.memory.changes.later_statements import Statement, changes_to
 from vaultsync.memory.recall.gate.passages import words_of
 from vaultsync.memory.recall.plain_text import cut
 

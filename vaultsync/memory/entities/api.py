@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from vaultsync.gate.entry import Gate
 from vaultsync.index.graph import BrokenLink, Relation
 from vaultsync.index.graph_export import GraphData, export_graph
 from vaultsync.index.index import IndexReader
@@ -17,6 +16,7 @@ from vaultsync.memory.entities.lookup import (
 )
 from vaultsync.memory.remember.file_by_kind import Written
 from vaultsync.notes.frontmatter import as_list
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Api, Call, counted
 
 
@@ -65,9 +65,9 @@ class EntityApi(Api):
         """
         names = as_list(aliases) if isinstance(aliases, str) else aliases
         with self._session.call(audience) as call:
-            gate, hide = Gate(call), call.makes_private(private)
-            gate.check_names(name, *names)
-            text = None if about is None else gate.sentence(about)
+            screener, hide = Screener(call), call.makes_private(private)
+            screener.check_names(name, *names)
+            text = None if about is None else screener.sentence(about)
             return _edit_entity(
                 call.renewed(),
                 lambda reader: entity_notes.add_entity(reader, name, type, names, text, hide),

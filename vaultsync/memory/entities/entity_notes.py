@@ -51,7 +51,7 @@ def add_entity(
 ) -> NoteEdit:
     """For a name that has a note already, this adds the aliases and the text to that note.
 
-    The `description` has passed the gate.
+    The `description` has been screened.
     """
     check_type(kind)
     name, aliases = _name(name), [_name(alias) for alias in aliases]

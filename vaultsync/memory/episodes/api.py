@@ -6,7 +6,6 @@ from datetime import date, datetime
 
 from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
-from vaultsync.gate.sentence_encryption import held_sentences
 from vaultsync.index.query import parse_query
 from vaultsync.memory.episodes.browsing import (
     EpisodeList,
@@ -17,6 +16,7 @@ from vaultsync.memory.episodes.browsing import (
 from vaultsync.memory.episodes.episode_commits import active_notes
 from vaultsync.memory.episodes.transcript import Transcript, read_transcript
 from vaultsync.privacy.encryption import COPY_KEY_ADVICE, current_key
+from vaultsync.screening.sentence_encryption import held_sentences
 from vaultsync.session.call import Api, Call, counted
 from vaultsync.settings.config import SETTINGS_FILE, parse_settings
 from vaultsync.settings.yaml_edits import set_key

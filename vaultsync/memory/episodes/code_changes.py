@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultsync.gate.list_items import clean_text
 from vaultsync.notes.encoding import one_line
 from vaultsync.notes.inert import escape_markup
 from vaultsync.privacy.secrets import find_secrets
+from vaultsync.screening.list_items import clean_text
 
 _MOST_FILES = 12
 _LONGEST_NAME = 150

@@ -10,12 +10,12 @@ from functools import partial
 from itertools import filterfalse
 
 from vaultsync.errors import VaultError
-from vaultsync.gate.sentence_encryption import fill_in_held
 from vaultsync.memory.episodes.episode_notes import device_name, has_message
 from vaultsync.memory.episodes.message_ids import ID
 from vaultsync.memory.episodes.seen_messages import DELETED_ID, added_lines
 from vaultsync.notes.episode_format import QUOTED_FROM, without_messages
 from vaultsync.privacy.audience import is_under
+from vaultsync.screening.sentence_encryption import fill_in_held
 from vaultsync.session.call import Call, Session
 from vaultsync.store.database import execute, select
 from vaultsync.store.files import note_texts, readable_text

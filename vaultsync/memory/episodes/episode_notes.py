@@ -10,9 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from vaultsync.disk.atomic_write import overwrite
-from vaultsync.gate import list_items
-from vaultsync.gate.redaction import Passage
-from vaultsync.index.projects import project_name
+from vaultsync.index.project_names import project_name
 from vaultsync.index.scan import is_too_fresh, stamp_of
 from vaultsync.memory.episodes import message_ids
 from vaultsync.notes.edit import yaml_text
@@ -22,6 +20,8 @@ from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.parse import parse_note
 from vaultsync.privacy.encryption import Plaintext
 from vaultsync.privacy.secrets import mask
+from vaultsync.screening import list_items
+from vaultsync.screening.redaction import Passage
 from vaultsync.store.files import readable_text
 from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.repository import Repository

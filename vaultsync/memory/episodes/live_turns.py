@@ -8,8 +8,6 @@ from datetime import date, datetime
 from sqlite3 import Connection
 
 from vaultsync import limits
-from vaultsync.gate.redaction import Redacted
-from vaultsync.gate.sentence_encryption import SentenceEncrypter, device_key, fill_in_held
 from vaultsync.memory.episodes import message_ids
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.episode_commits import commit_due, record_uncommitted
@@ -24,6 +22,9 @@ from vaultsync.memory.episodes.episode_notes import (
 from vaultsync.memory.episodes.seen_messages import SeenMessages, Source
 from vaultsync.notes.episode_format import ASSISTANT, ME, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
+from vaultsync.privacy.device_secrets import device_key
+from vaultsync.screening.redaction import Redacted
+from vaultsync.screening.sentence_encryption import SentenceEncrypter, fill_in_held
 from vaultsync.session.call import Call
 from vaultsync.store.database import opened
 from vaultsync.store.files import readable_text
@@ -114,7 +115,7 @@ def _ids(call: Call, conversation: str, message: LiveMessage) -> list[str]:
     if ids:
         return ids
     # `message.key` is a plain hash of the words, so it must not go into an id as it is.
-    mark = message.host_id or device_key(call.session.repo).derived(message.key).hex()
+    mark = message.host_id or device_key(call.session.repo.state_dir).derived(message.key).hex()
     return [message_ids.of_turn(conversation, mark, role, redacted)]
 
 

@@ -9,12 +9,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from vaultsync.gate.list_items import COLOUR_CODE
-from vaultsync.gate.redaction import Redacted
 from vaultsync.hashing import short_hash
 from vaultsync.notes.encoding import one_line
 from vaultsync.privacy.encryption import Key
 from vaultsync.privacy.secrets import NOT_A_SECRET, mask
+from vaultsync.screening.list_items import COLOUR_CODE
+from vaultsync.screening.redaction import Redacted
 
 # It has the form of a collected line's id, so recall leaves it out.
 ID = re.compile(r"\[id: (said-[cd][0-9a-f]{8}-[0-9a-f]{8,})\]")

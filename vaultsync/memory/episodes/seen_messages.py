@@ -15,11 +15,11 @@ from typing import Literal, Self
 
 from filelock import FileLock
 
-from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.memory.episodes.episode_notes import NoteAppend, paths_by_id
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.links import readable
+from vaultsync.privacy.device_secrets import device_key
 from vaultsync.privacy.encryption import decrypt, load_keys
 from vaultsync.session.call import Call
 from vaultsync.store.database import execute, opened
@@ -48,7 +48,7 @@ _LOG = """
 class SeenMessages:
     def __init__(self, call: Call) -> None:
         self._call, self._repo = call, call.session.repo
-        self._key, self._keys = device_key(self._repo), load_keys()
+        self._key, self._keys = device_key(self._repo.state_dir), load_keys()
         self._paired: set[str] = set()
         self._new: list[tuple[str, str | None, int, Source, str]] = []
         self._present: set[str] = set()

@@ -2,6 +2,8 @@
 
 Two facts contradict when one denies the other, or when both fill a slot that holds one value at a
 time: a home, a dentist or a birthday, but not a daughter.
+
+The rules know no districts, so "Lives in Brooklyn" replaces "Lives in New York".
 """
 
 import re

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from vaultsync.errors import StaleError, VaultError, suggestion
-from vaultsync.gate.entry import holds_spoken_secret
 from vaultsync.memory.facts.fact import ADDED, CORRECTED, SHARED_CHAT, digest_of, new_id
 from vaultsync.memory.facts.fact_plan import FactPlan
 from vaultsync.memory.facts.fact_set import FactRecord, FactSet, derived_id, supersedes
@@ -16,6 +15,7 @@ from vaultsync.privacy.audience import Audience
 from vaultsync.privacy.encryption import Plaintext, encrypt
 from vaultsync.privacy.secrets import find_secrets, mask
 from vaultsync.privacy.topics import PERSONAL
+from vaultsync.screening.screener import holds_spoken_secret
 
 # A date is part of the fact, unless it opens a pasted list item.
 _PASTED = re.compile(r"^- (?:\d{4}-\d\d-\d\d: )?")
@@ -122,7 +122,7 @@ def _admitted(plan: FactPlan, new: NewFact, audience: Audience) -> NewFact:
         if new.private:
             raise NotKeptError("The shared audience may not keep a private fact. Use the owner's.")
         new = replace(new, source=SHARED_CHAT, restores="")
-    is_echo = new.is_guess and not new.personal and plan.gate.is_echo(new.words)
+    is_echo = new.is_guess and not new.personal and plan.screener.is_echo(new.words)
     return replace(new, personal=True, private=True) if is_echo else new
 
 

@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import takewhile
 
-from vaultsync.gate.entry import Gate
-from vaultsync.gate.sentence_encryption import with_key_listed
 from vaultsync.memory.facts.fact import SHARED_CHAT, SOURCES, new_id
 from vaultsync.memory.facts.fact_cache import current_facts
 from vaultsync.memory.facts.fact_set import FactRecord
@@ -34,6 +32,8 @@ from vaultsync.privacy.encryption import (
     new_key,
     store_key,
 )
+from vaultsync.screening.screener import Screener
+from vaultsync.screening.sentence_encryption import with_key_listed
 from vaultsync.session.call import Call
 from vaultsync.settings.config import SETTINGS_FILE
 from vaultsync.store.writes.transaction import Edit
@@ -48,7 +48,7 @@ class FactPlan:
     def __init__(self, call: Call, dry_run: bool = False) -> None:
         self.facts, self.time = current_facts(call), call.sure_time(record=not dry_run)
         self._root, self._dry_run = call.session.repo.root, dry_run
-        self.gate = Gate(call, dry_run)
+        self.screener = Screener(call, dry_run)
         self.made_key: Key | None = None
         self._rewritten: dict[tuple[str, int], Change] = {}
         self._appended: dict[str, list[str]] = defaultdict(list)

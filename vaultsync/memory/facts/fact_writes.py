@@ -17,7 +17,7 @@ from vaultsync.errors import Problem, StaleError, VaultError
 from vaultsync.memory.facts import recall_counts
 from vaultsync.memory.facts.fact_cache import FactCache, current_facts
 from vaultsync.memory.facts.fact_plan import FactPlan
-from vaultsync.memory.facts.upkeep import plan_encryption, plan_merge_repair
+from vaultsync.memory.facts.nightly_upkeep import plan_encryption, plan_merge_repair
 from vaultsync.notes.encoding import encode_like
 from vaultsync.notes.fact_lines import FactLine
 from vaultsync.privacy.encryption import Key, MissingKeyError

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from vaultsync.errors import Problem, StaleError, VaultError, require_choice
-from vaultsync.gate.entry import Gate
 from vaultsync.memory.hot import eviction, hot_edits, rewording
 from vaultsync.memory.hot.eviction_plan import Move, mark_of, survey_entries
 from vaultsync.memory.hot.hot_edits import PIN
@@ -24,6 +23,7 @@ from vaultsync.memory.portrait.portrait_note import Line, read_portrait, typed_l
 from vaultsync.memory.remember.file_by_kind import undated_sentence
 from vaultsync.memory.scope import EVERYWHERE, parse_scope, with_scope_mark
 from vaultsync.notes.encrypted_text import opened_text
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Api, Call, Session
 from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.writes.transaction import Edit
@@ -121,8 +121,8 @@ class HotMemory(Api):
                 line = replace(typed_line(call, sentence), is_pinned=pin)
                 line = line if scope == EVERYWHERE else replace(line, scope=parse_scope(scope))
                 return _add_line(call, line)
-            gate = Gate(call)
-            sentence = gate.marked(with_scope_mark(gate.hidden(sentence), scope))
+            screener = Screener(call)
+            sentence = screener.marked(with_scope_mark(screener.hidden(sentence), scope))
             if same := _same_entry(call, path, sentence):
                 if pin:
                     return _change(call, same, partial(hot_edits.with_pin, same), "pin")
@@ -131,7 +131,7 @@ class HotMemory(Api):
                 raise VaultError(
                     "The shared audience may not change that file. Write as the owner."
                 )
-            sentence = gate.marked(sentence, rewording.needs_private_tag(call, path))
+            sentence = screener.marked(sentence, rewording.needs_private_tag(call, path))
             sentence += f" {PIN}" * (pin and PIN not in sentence.split())
             day = call.now.date()
             edit = partial(hot_edits.with_entry, path, sentence, day)
@@ -205,7 +205,7 @@ def tidy_after_edit(session: Session, paths: list[str], _: str | None) -> bool:
 
 def _sentence(call: Call, text: str) -> str:
     """One inert line, without the bullet and today's date that an assistant may have put first."""
-    return undated_sentence(Gate(call), text, call.now.date()).removeprefix("- ")
+    return undated_sentence(Screener(call), text, call.now.date()).removeprefix("- ")
 
 
 def _find(call: Call, old: str, expect: str | None) -> Match | Line:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from vaultsync.errors import VaultError
-from vaultsync.gate.personal_parts import words_span
 from vaultsync.language.sentences import Span, sentence_spans
 from vaultsync.memory.recall.plain_text import plain_words
 from vaultsync.notes.blocks import without_markers
 from vaultsync.notes.encrypted_text import HIDDEN
 from vaultsync.privacy.audience import path_key
+from vaultsync.screening.personal_parts import words_span
 
 STOPS = ".!?;:,。！？；"
 _MARK = re.compile(r"(?<!\S)#<?[^\W\d][\w/-]*>?|\[[\w -]+::? [^\[\]\n]*\](?!\()")

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from vaultsync.gate.entry import Gate
 from vaultsync.memory.hot import hot_edits
 from vaultsync.memory.hot.excerpts import Excerpt, bare_words, find_excerpt
 from vaultsync.memory.hot.hot_entries import PLACE, Match, refuse_several, whole_entries
 from vaultsync.memory.hot.hot_file import is_table_or_code
 from vaultsync.notes.encrypted_text import has_encrypted, opened_text
 from vaultsync.privacy.secrets import mask
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.session.decrypter import Decrypter
 from vaultsync.store.writes.transaction import Edit
@@ -31,14 +31,14 @@ def find_by_words(call: Call, old: str, within: tuple[str, int] | None = None) -
 
 def replacement(call: Call, match: Match, old: str, new: str) -> Edit:
     """`new` is one inert line that is not encrypted yet."""
-    match, gate = _narrowed(match, old), Gate(call)
+    match, screener = _narrowed(match, old), Screener(call)
     stored = (match.part or match.unit).text
     if excerpt := _excerpt(call, match, old, new):
         new = hot_edits.with_stop_of(excerpt, new)
         stored = _stored(match)[excerpt.clauses[0].start : excerpt.clauses[-1].end]
     # The new words may be personal only by what they replace.
-    new = gate.hidden(new, personal=has_encrypted(stored))
-    new = gate.marked(new, needs_private_tag(call, match.unit.path))
+    new = screener.hidden(new, personal=has_encrypted(stored))
+    new = screener.marked(new, needs_private_tag(call, match.unit.path))
     if excerpt:
         return _excerpt_edit(call, match, excerpt, new)
     return partial(hot_edits.with_entry_replaced, match, old, new, call.now.date())
@@ -95,6 +95,6 @@ def _excerpt(
 
 def _excerpt_edit(call: Call, match: Match, excerpt: Excerpt, new: str) -> Edit:
     """What stays of a ciphertext is encrypted again here, since a write may run its edit twice."""
-    gate, first, last = Gate(call), excerpt.clauses[0], excerpt.clauses[-1]
-    before, after = (rest and gate.hidden(rest, True) for rest in (first.before, last.after))
+    screener, first, last = Screener(call), excerpt.clauses[0], excerpt.clauses[-1]
+    before, after = (rest and screener.hidden(rest, True) for rest in (first.before, last.after))
     return partial(hot_edits.with_excerpt_replaced, call, match, excerpt, (before, new, after))

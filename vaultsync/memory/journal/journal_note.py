@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
-from vaultsync.gate.entry import Gate
 from vaultsync.notes.edit import append_item
 from vaultsync.notes.encoding import one_line
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.settings.config import Layout
 
@@ -47,7 +47,7 @@ def page_for(layout: Layout, day: datetime.date, now: datetime.datetime) -> Jour
 
 def entry_body(call: Call, text: str) -> str:
     """`text`, ready to follow a date. Its lines and paragraphs stay within the one list item."""
-    return Gate(call).paragraphs(text, as_one_item)
+    return Screener(call).paragraphs(text, as_one_item)
 
 
 def as_one_item(text: str) -> str:

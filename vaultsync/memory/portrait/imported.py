@@ -10,8 +10,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from vaultsync.disk.state_files import read_state, write_state
-from vaultsync.gate.redaction import Redacted
-from vaultsync.gate.sentence_encryption import device_key
 from vaultsync.memory.portrait.lasting import chance_by_words
 from vaultsync.memory.portrait.portrait_note import fading
 from vaultsync.memory.portrait.portrait_update import Said, add_earlier_lines, lines_in
@@ -20,8 +18,10 @@ from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING,
 from vaultsync.notes.frontmatter import Frontmatter
 from vaultsync.notes.links import unescaped
 from vaultsync.notes.stored_sentences import LEFT_OUT
+from vaultsync.privacy.device_secrets import device_key
 from vaultsync.privacy.encryption import decrypt, load_keys
 from vaultsync.progress import Progress
+from vaultsync.screening.redaction import Redacted
 from vaultsync.session.call import Call
 from vaultsync.store.files import readable_text
 
@@ -52,7 +52,7 @@ class Shortlist:
         """Each message comes with its project. Call it before they are written."""
         if not self._call.settings.portrait.characters:
             return
-        key, today = device_key(self._call.session.repo), self._call.now.date()
+        key, today = device_key(self._call.session.repo.state_dir), self._call.now.date()
         candidates = self._load()
         for said, project in messages:
             text = said.redacted.text[:_RATED_CHARACTERS]

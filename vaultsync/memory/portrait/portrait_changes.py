@@ -11,7 +11,7 @@ from vaultsync.index.index import IndexReader
 from vaultsync.index.moved_messages import project_at
 from vaultsync.index.view import View
 from vaultsync.language.words import has_run, words
-from vaultsync.memory.changes.finder import LIKELY, POSSIBLE, Statement
+from vaultsync.memory.changes.later_statements import LIKELY, POSSIBLE, Statement
 from vaultsync.memory.changes.versions import Version, later_versions, with_earlier
 from vaultsync.memory.portrait.portrait_note import Line
 from vaultsync.memory.recall.gate.passages import words_of

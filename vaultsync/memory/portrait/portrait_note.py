@@ -11,9 +11,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from vaultsync.gate.entry import Gate
-from vaultsync.gate.personal_sentences import personal_category, stated_category
-from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.memory.episodes.episode_notes import has_message
 from vaultsync.memory.facts.fact import digest_of
@@ -30,6 +27,9 @@ from vaultsync.notes.parse import Entry, parse_note
 from vaultsync.privacy.encryption import Plaintext, decrypt, vault_keys
 from vaultsync.privacy.secrets import mask
 from vaultsync.privacy.topics import personal_topic
+from vaultsync.screening.personal_sentences import personal_category, stated_category
+from vaultsync.screening.screener import Screener
+from vaultsync.screening.sentence_encryption import SentenceEncrypter
 from vaultsync.session.call import Call
 from vaultsync.statements.extract import extract
 from vaultsync.store.files import readable_text
@@ -140,7 +140,7 @@ def typed_line(call: Call, sentence: str, old: Line | None = None) -> Line:
     """A line in the user's own wording. It keeps the scope, pin and encryption of an `old` one."""
     words, today = display_text(sentence), call.now.date()
     if not (category := personal_topic(words)):
-        category = personal_category(words) if Gate(call).is_echo(words) else ""
+        category = personal_category(words) if Screener(call).is_echo(words) else ""
     if old:
         category = category or old.category
         return Line(words, today, old.scope, category=category, is_pinned=old.is_pinned)

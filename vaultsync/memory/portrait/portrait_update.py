@@ -9,14 +9,12 @@ from functools import reduce
 
 import numpy as np
 
-from vaultsync.gate.personal_sentences import stated_category
-from vaultsync.gate.redaction import Redacted
 from vaultsync.index.sentence_vectors import Passage, SentenceVectors
 from vaultsync.language.classifier import classify
 from vaultsync.language.cues import FIRST_PERSON
 from vaultsync.language.pasted import own_words
 from vaultsync.language.words import has_run, rarity, stem, words
-from vaultsync.memory.changes.finder import SURE
+from vaultsync.memory.changes.later_statements import SURE
 from vaultsync.memory.episodes.episode_commits import record_uncommitted
 from vaultsync.memory.episodes.live_turns import StoredMessage
 from vaultsync.memory.guessed_scope import guess_scope
@@ -31,6 +29,8 @@ from vaultsync.memory.portrait.portrait_note import (
 )
 from vaultsync.memory.scope import CHATS, EVERYWHERE, holds_here, project_scope
 from vaultsync.privacy.topics import personal_topic
+from vaultsync.screening.personal_sentences import stated_category
+from vaultsync.screening.redaction import Redacted
 from vaultsync.session.call import Call
 
 _SAYS_THE_SAME, _RARE = 0.85, 0.4

@@ -15,7 +15,7 @@ from vaultsync.index.view import View
 from vaultsync.language.content_words import content_words
 from vaultsync.language.pasted import own_words
 from vaultsync.language.sentences import sentence_spans
-from vaultsync.memory.changes.finder import LIKELY, statement_at
+from vaultsync.memory.changes.later_statements import LIKELY, statement_at
 from vaultsync.memory.changes.versions import Version, later_versions, with_earlier
 from vaultsync.memory.progress.roles import LABELS, Role, is_heading, roles_of, without_bullet
 from vaultsync.memory.recall.gate.passages import own_passage, words_of

@@ -8,7 +8,7 @@ from vaultsync.index.storage.pieces import Kind
 from vaultsync.index.view import View
 from vaultsync.language.words import informative_stems
 from vaultsync.memory.changes.candidates import MAY_STATE
-from vaultsync.memory.changes.finder import FAINT, LIKELY, Statement, statement_at
+from vaultsync.memory.changes.later_statements import FAINT, LIKELY, Statement, statement_at
 from vaultsync.memory.changes.versions import Version, later_versions, with_earlier
 from vaultsync.memory.recall.gate.passages import words_of
 from vaultsync.memory.recall.gate.shortlist import RecallRequest

@@ -9,7 +9,7 @@ import numpy as np
 
 from vaultsync.index.index import IndexReader
 from vaultsync.index.moved_messages import project_at
-from vaultsync.index.projects import project_key
+from vaultsync.index.project_names import project_key
 from vaultsync.index.query import Query, excerpt
 from vaultsync.index.search import Hit, hit_at
 from vaultsync.index.storage.pieces import Kind

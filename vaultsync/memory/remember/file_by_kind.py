@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, replace
 
 from vaultsync.errors import Problem, VaultError, require_choice
-from vaultsync.gate.entry import Gate
 from vaultsync.language.english import FUNCTION_WORDS
 from vaultsync.language.periods import parse_period
 from vaultsync.language.words import words
@@ -19,6 +18,7 @@ from vaultsync.notes.encrypted_text import opened_text
 from vaultsync.notes.links import name_of, readable
 from vaultsync.notes.parse import is_marked_private, parse_note
 from vaultsync.rules.change import Finding
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.session.note_fields import with_fields
 from vaultsync.settings.config import Settings
@@ -86,9 +86,9 @@ def single_day(when: str | datetime.date, today: datetime.date) -> datetime.date
     return period.start
 
 
-def undated_sentence(gate: Gate, text: str, day: datetime.date) -> str:
+def undated_sentence(screener: Screener, text: str, day: datetime.date) -> str:
     """`text` as one inert line. Assistants often put the day's date first, and it is dropped."""
-    text = gate.plain_sentence(text)
+    text = screener.plain_sentence(text)
     own_day, rest = split_dated(text.removeprefix("- "))
     return rest if own_day == day and rest else text
 
@@ -97,14 +97,14 @@ def file_sentence(call: Call, text: str, kind: str | None, day: datetime.date) -
     """Decides which note takes the sentence. With no `kind`, its wording decides."""
     if kind is not None:
         require_choice("kind", kind, KINDS)
-    gate = Gate(call)
-    text = undated_sentence(gate, text, day)
+    screener = Screener(call)
+    text = undated_sentence(screener, text, day)
     kind = kind or guess_kind(readable(text)) or "unclear"
-    return filing_of(gate.marked(gate.hidden(text)), kind, day, call.settings)
+    return filing_of(screener.marked(screener.hidden(text)), kind, day, call.settings)
 
 
 def filing_of(text: str, kind: str, day: datetime.date, settings: Settings) -> Filing:
-    """The place of a line that has passed the gate."""
+    """The place of a line that has been screened."""
     layout = settings.layout
     if kind == "event":
         return Filing(kind, daily_path(day, settings), day, text, blank_day(day, settings), LOG)

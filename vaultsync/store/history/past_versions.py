@@ -30,7 +30,7 @@ from vaultsync.store.history.git_log import (
     local_time,
 )
 from vaultsync.store.repository import Repository
-from vaultsync.store.writes.transaction import commit_pending, put_back_edits
+from vaultsync.store.writes.transaction import commit_pending, write_unjudged_bytes
 
 _COMMIT_ID = re.compile(r"[0-9a-fA-F]{4,64}")
 _WORD = re.compile(r"\w")
@@ -201,7 +201,7 @@ def restore_version(
     version = replace(version, text=mask(version.text))
     subject = f"restore: from {version.commit[:12]}"
     check = partial(guard, fate.path, version.text)
-    put_back_edits(
+    write_unjudged_bytes(
         repo, settings, {fate.path: lambda _: data}, {}, subject, actor=actor, guard=check
     )
     return version

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from vaultsync.errors import Problem, VaultError
 from vaultsync.notes.parse import parse_note
@@ -19,19 +18,8 @@ _ROOM_FOR_A_WRITE = 64 * 1024
 _RETRY = "The next write commits it, as does `vaultsync recover`."
 
 
-@dataclass(frozen=True)
-class GitSummary:
-    """`branch` is None when HEAD is detached; `uncommitted` counts notes."""
-
-    branch: str | None
-    head: str | None
-    uncommitted: int
-
-
-def summary(repo: Repository, audience: Audience, changed: Collection[str]) -> GitSummary:
-    """Of the `changed` files it counts only the notes that the `audience` may see."""
-    count = sum(may_see(repo, audience, path) for path in changed if is_note(path))
-    return GitSummary(repo.branch(), repo.head(), count)
+def count_visible_notes(repo: Repository, audience: Audience, paths: Collection[str]) -> int:
+    return sum(may_see(repo, audience, path) for path in paths if is_note(path))
 
 
 def problems(repo: Repository, audience: Audience) -> list[Problem]:

@@ -112,10 +112,10 @@ def write_unjudged(
     """The owner's `write` for edits that only take text out or put it back. No rule may stop it."""
     owner = Audience.named("owner", settings)
     on_bytes = {path: partial(_apply_edit, path, edit, owner) for path, edit in edits.items()}
-    return put_back_edits(repo, settings, on_bytes, removals or {}, subject, actor=actor)
+    return write_unjudged_bytes(repo, settings, on_bytes, removals or {}, subject, actor=actor)
 
 
-def put_back_edits(
+def write_unjudged_bytes(
     repo: Repository,
     settings: Settings,
     edits: Mapping[str, Callable[[bytes], bytes]],

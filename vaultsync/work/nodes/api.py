@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from vaultsync.errors import Problem, VaultError
-from vaultsync.gate.entry import Gate
 from vaultsync.index import graph_export
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.inert import display_text, escaped_text, note_link
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.outbox.message_text import address_of, this_device
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call, as_owner
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import Fields, with_fields
@@ -118,7 +118,7 @@ class Nodes(RoomApi):
         """
         name = node_edits.checked_name(name)
         with self._call(room, audience) as call:
-            Gate(call).check_names(name)
+            Screener(call).check_names(name)
             tended_by = call.room if tended_by is None else tended_by
             details = node_edits.checked_details(call, tended_by, stands, brief)
             private = is_private_work(call, private, handed_to=tended_by)

@@ -7,7 +7,6 @@ from itertools import count
 
 from vaultsync import limits
 from vaultsync.errors import VaultError
-from vaultsync.gate.entry import Gate
 from vaultsync.index.scan import scan
 from vaultsync.index.view import FOLDER_PAGES
 from vaultsync.notes.edit import add_to_field
@@ -17,6 +16,7 @@ from vaultsync.notes.inert import note_link
 from vaultsync.notes.node_links import PARENT_KEYS
 from vaultsync.notes.parse import is_marked_private
 from vaultsync.privacy.audience import path_key, shared_audience
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call, as_owner
 from vaultsync.session.note_fields import Fields, with_fields
 from vaultsync.work.decisions import DECISION
@@ -55,8 +55,8 @@ def checked_details(call: Call, room: str | None, stands: str | None, brief: str
     if room is not None:
         fields["room"] = room_name(call, room)
     if stands is not None:
-        gate = Gate(call)
-        fields["stands"] = gate.marked(gate.line("line", stands))
+        screener = Screener(call)
+        fields["stands"] = screener.marked(screener.line("line", stands))
     if brief is not None:
         word = brief.strip() and checked_choice("brief setting", brief, ("now", *BRIEF_DAYS, "off"))
         # `now` asks for one brief, and does not change how often they come.

@@ -10,12 +10,12 @@ from filelock import FileLock
 
 from vaultsync import limits
 from vaultsync.errors import Problem, VaultError
-from vaultsync.gate.entry import Gate
 from vaultsync.notes.encrypted_text import has_encrypted
 from vaultsync.notes.frontmatter import as_list
 from vaultsync.notes.task_format import PERSON, id_of, number_in
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
 from vaultsync.privacy.audience import path_key
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.room_audience import RoomApi, is_private_work
@@ -272,7 +272,7 @@ def did_it(
             assert plan
             # The report would give away a title that is encrypted.
             if not (dry_run or has_encrypted(files[task].text)):
-                words = Gate(call).quote(
+                words = Screener(call).quote(
                     words, lambda text: task_log.escaped(text[:_QUOTED_CHARACTERS])
                 )
                 quote = task_log.quoted("Said", words, call.audience.is_owner)

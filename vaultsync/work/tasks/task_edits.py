@@ -12,7 +12,6 @@ from dateutil.relativedelta import relativedelta
 
 from vaultsync.clock import WEEKDAYS
 from vaultsync.errors import VaultError
-from vaultsync.gate.entry import Gate
 from vaultsync.language.periods import parse_period
 from vaultsync.notes.edit import append_item, yaml_text
 from vaultsync.notes.encoding import one_line
@@ -23,6 +22,7 @@ from vaultsync.notes.parse import parse_note
 from vaultsync.notes.task_format import PERSON, owner_named
 from vaultsync.notes.task_states import LIVE, PRIORITIES, STATES
 from vaultsync.privacy.audience import Audience
+from vaultsync.screening.screener import Screener
 from vaultsync.session.call import Call
 from vaultsync.session.note_cache import NoteFile
 from vaultsync.session.note_fields import with_fields
@@ -133,9 +133,9 @@ def checked_fields(call: Call, title: str | None, details: Details) -> dict[str,
         known = ", ".join(Details.__annotations__)
         raise VaultError(f"A task has no {min(unknown)!r}. It has title, {known}.")
     fields: dict[str, str | None] = {}
-    gate, node = Gate(call), None
+    screener, node = Screener(call), None
     if title is not None:
-        fields["title"] = gate.line("title", title, needed=True)
+        fields["title"] = screener.line("title", title, needed=True)
     if (state := details.get("state")) is not None:
         fields["state"] = checked_choice("state", state, STATES)
     if (owner := details.get("owner")) is not None:
@@ -149,13 +149,13 @@ def checked_fields(call: Call, title: str | None, details: Details) -> dict[str,
         fields["priority"] = checked_choice("priority", rank, PRIORITIES) if rank.strip() else None
     for key in ("next", "action", "needs"):
         if (text := details.get(key)) is not None:
-            fields[key] = gate.line(key, str(text)) or None
+            fields[key] = screener.line(key, str(text)) or None
     if (private := details.get("private")) is not None:
         fields["private"] = "true" if private else None
     # Search goes by the note's own mark, so what makes the task private has to be written there.
     if (node and node.private) or has_private_tag({"title": fields.get("title")}):
         fields["private"] = "true"
-    if gate.is_private(*fields.values()):
+    if screener.is_private(*fields.values()):
         fields["private"] = "true"
     if not call.audience.is_owner:
         require_shareable(call, bool(fields.get("private")) or has_private_tag(fields))

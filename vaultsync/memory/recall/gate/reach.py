@@ -11,7 +11,7 @@ import numpy as np
 
 from vaultsync.index.index import IndexReader
 from vaultsync.index.moved_messages import moved_to
-from vaultsync.index.projects import project_key
+from vaultsync.index.project_names import project_key
 from vaultsync.index.sentence_vectors import Passage
 from vaultsync.index.storage.pieces import SCOPE_OPENING
 from vaultsync.index.view import View, mask_of

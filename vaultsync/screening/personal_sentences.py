@@ -1,4 +1,8 @@
-"""Finds the sentences of an exchange that are to be encrypted. Doubt favours encrypting."""
+"""Finds the sentences of an exchange that are to be encrypted. Doubt favours encrypting.
+
+It goes by word lists. A classifier of words found none of the 6 in 69 personal sentences that they
+miss, and raised the false alarms from 77 to 103.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -186,7 +190,10 @@ def _echo_weight(word: str) -> int:
 
 
 def _word_key(word: str) -> str:
-    """The same for "cashews" and "cashew", "allergic" and "allergy", "2,400" and "2400"."""
+    """The same for "cashews" and "cashew", "allergic" and "allergy", "2,400" and "2400".
+
+    Snowball's stemmer keeps "allergic" and "allergy" apart, and a reply would then leak the one.
+    """
     return (
         word.replace(",", "")
         if word[0].isdigit()

@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 
-from vaultsync.gate.personal_sentences import (
-    distinctive_words,
-    personal_spans,
-    stated_category,
-    word_spans,
-)
 from vaultsync.language.english import CLINICIANS
 from vaultsync.notes.encrypted_text import MARKDOWN
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
 from vaultsync.notes.links import name_of, readable
 from vaultsync.privacy.encryption import ENCRYPTED_FACT, Key, decrypt, vault_keys
 from vaultsync.privacy.topics import personal_topic
+from vaultsync.screening.personal_sentences import (
+    distinctive_words,
+    personal_spans,
+    stated_category,
+    word_spans,
+)
 from vaultsync.session.call import Call
 from vaultsync.store.files import readable_text
 

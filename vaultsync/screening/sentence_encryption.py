@@ -21,7 +21,7 @@ from vaultsync.notes.daily import (
 from vaultsync.notes.edit import add_to_field
 from vaultsync.notes.encrypted_text import HELD, MARKDOWN
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
-from vaultsync.privacy.device_secrets import device_salt, key_of_device
+from vaultsync.privacy.device_secrets import device_key
 from vaultsync.privacy.encryption import (
     Key,
     Plaintext,
@@ -42,14 +42,6 @@ from vaultsync.store.repository import Repository
 from vaultsync.store.writes.transaction import Edit
 
 _COLLECTED = re.compile(r"^(\s*[-*+] (?:\[.\] )?)(.* \[v: \w+\])$", re.M)
-
-
-def conversation_salt(repo: Repository) -> bytes:
-    return device_salt(repo.state_dir)
-
-
-def device_key(repo: Repository) -> Key:
-    return key_of_device(repo.state_dir)
 
 
 def make_first_key(call: Call) -> Key | None:
@@ -86,7 +78,7 @@ class SentenceEncrypter:
         """Every key that an id may have been made with, the one for a new id first."""
         session = self._call.session
         present = vault_keys(session.settings()) if self._key else {}
-        return [*present.values(), device_key(session.repo)]
+        return [*present.values(), device_key(session.repo.state_dir)]
 
     def __call__(self, sentence: Plaintext) -> str:
         is_markdown = sentence.category == MARKDOWN
@@ -95,7 +87,7 @@ class SentenceEncrypter:
         if self._key:
             return _encrypted(sentence, self._key)
         repo = self._call.session.repo
-        own = device_key(repo)
+        own = device_key(repo.state_dir)
         name = (own.derived(f"held {sentence.words}") if is_markdown else os.urandom(4))[:4].hex()
         ciphertext = encrypt(sentence, SENTENCE_BINDING, own)
         with opened(repo) as database:
@@ -113,7 +105,7 @@ def fill_in_held(call: Call) -> None:
     repo = call.session.repo
     if not ((held := held_sentences(repo)) and (key := current_key(call.session.settings()))):
         return
-    own = device_key(repo)
+    own = device_key(repo.state_dir)
     ready = {
         name: _encrypted(sentence, key)
         for name, ciphertext in held.items()

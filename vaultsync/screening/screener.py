@@ -10,9 +10,6 @@ from collections.abc import Callable, Container
 from functools import cached_property, partial
 
 from vaultsync.errors import VaultError
-from vaultsync.gate.known_words import KnownWords, known_words
-from vaultsync.gate.personal_parts import personal_parts
-from vaultsync.gate.sentence_encryption import SentenceEncrypter
 from vaultsync.notes.blocks import read_blocks
 from vaultsync.notes.edit import yaml_text
 from vaultsync.notes.encrypted_text import HIDDEN, MARKDOWN, has_encrypted
@@ -23,6 +20,9 @@ from vaultsync.privacy.chat_secrets import mask_conversation
 from vaultsync.privacy.encryption import Plaintext
 from vaultsync.privacy.secrets import MASK, NOT_A_SECRET, find_secrets, mask
 from vaultsync.privacy.topics import personal_topic
+from vaultsync.screening.known_words import KnownWords, known_words
+from vaultsync.screening.personal_parts import personal_parts
+from vaultsync.screening.sentence_encryption import SentenceEncrypter
 from vaultsync.session.call import Call
 from vaultsync.store.forgotten_record import load_forgotten
 
@@ -34,7 +34,7 @@ _LONGEST_NAME = 1000
 _log = logging.getLogger("vaultsync")
 
 
-def screened(call: Call, text: str) -> str:
+def screened(text: str) -> str:
     """The first step for every text that is admitted: it lacks what may not be kept at all."""
     return mask_conversation([text])[0]
 
@@ -50,7 +50,7 @@ def may_be_quoted(text: str, known: KnownWords | None = None) -> bool:
     return not (is_secret or personal_topic(text) or (known and known.is_echo(text)))
 
 
-class Gate:
+class Screener:
     """Each method takes a text as it was given, and returns what a note may hold for it.
 
     Use it before the write, since the first personal sentence makes the vault's key.
@@ -74,7 +74,7 @@ class Gate:
 
     def is_fit_to_repeat(self, text: str) -> bool:
         """May it stand in the clear, for example in a job's output?"""
-        return screened(self._call, text) == text and not personal_parts(text, self._known)
+        return screened(text) == text and not personal_parts(text, self._known)
 
     def line(self, what: str, text: str, *, needed: bool = False, personal: bool = False) -> str:
         """A field, such as a title. `what` names it in an error. The caller asks `is_private`."""
@@ -95,7 +95,7 @@ class Gate:
     def quote(self, text: str, escape: Callable[[str], str], *, personal: bool = False) -> str:
         """Text that nobody could send again without its secret, such as a feed's or a chat's."""
         text = load_forgotten(self._call.session.repo.root).taken_from_quote(text)
-        return self.hidden(escape(screened(self._call, text)), personal)
+        return self.hidden(escape(screened(text)), personal)
 
     def paragraphs(self, text: str, layout: Callable[[str], str]) -> str:
         """An entry of a private note. `layout` makes one list item of it."""
@@ -148,7 +148,7 @@ class Gate:
         # The shape refuses an oversized text, before anything else reads it.
         shaped = shape(text)
         is_allowed = self._call.settings.rules.secrets == "off" or NOT_A_SECRET in text
-        masked = text if is_allowed or self._will_be_refused(text) else screened(self._call, text)
+        masked = text if is_allowed or self._will_be_refused(text) else screened(text)
         if masked != text:
             _log.warning("Part of the text may not be kept, such as a secret, and was masked.")
             shaped = shape(masked)

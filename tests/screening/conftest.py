@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture
 def vault(vault_of):
-    """It keeps no episodes, and so has no key until the gate makes one."""
+    """It keeps no episodes, and so has no key until the screener makes one."""
     return vault_of({}, "model: none\ntimezone: Europe/Berlin\nepisodes:\n  keep: false\n")
 
 

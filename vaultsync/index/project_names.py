@@ -2,6 +2,9 @@
 
 An episode has its project's name and the marks of its repository. All that is known of projects
 is read from those, so there is no list of them for two devices to disagree about.
+
+If two devices give one name to two repositories before they sync, the episodes are told apart
+afterwards. The facts and portrait lines from that time stay with the one that keeps the name.
 """
 
 import re

@@ -9,21 +9,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from vaultsync.gate.exclusions import OffTheRecord, cut_out, private_parts, without_private
-from vaultsync.gate.known_words import KnownWords
-from vaultsync.gate.list_items import GAP, clean_text, open_fence
-from vaultsync.gate.personal_sentences import (
+from vaultsync.language.sentences import Span, prose_spans, sentence_spans
+from vaultsync.notes.stored_sentences import LEFT_OUT
+from vaultsync.privacy.chat_secrets import mask_conversation
+from vaultsync.privacy.encryption import Key, Plaintext
+from vaultsync.privacy.secrets import MASK, NOT_A_SECRET, mask_spans
+from vaultsync.screening.exclusions import OffTheRecord, cut_out, private_parts, without_private
+from vaultsync.screening.known_words import KnownWords
+from vaultsync.screening.list_items import GAP, clean_text, open_fence
+from vaultsync.screening.personal_sentences import (
     distinctive_words,
     echo_spans,
     personal_category,
     personal_spans,
     word_spans,
 )
-from vaultsync.language.sentences import Span, prose_spans, sentence_spans
-from vaultsync.notes.stored_sentences import LEFT_OUT
-from vaultsync.privacy.chat_secrets import mask_conversation
-from vaultsync.privacy.encryption import Key, Plaintext
-from vaultsync.privacy.secrets import MASK, NOT_A_SECRET, mask_spans
 
 INJECTED = re.compile(r"<(memory(?:-context)?)>.*?</\1>", re.S)
 """A block of memory that a host has put into a message."""

@@ -6,12 +6,12 @@ stay in the clear, and so does a mere topic, such as "Pay the invoice".
 
 import re
 
-from vaultsync.gate.known_words import KnownWords
-from vaultsync.gate.personal_sentences import personal_spans
 from vaultsync.language.english import CLINICIANS
 from vaultsync.language.sentences import Span, sentence_spans
 from vaultsync.notes.encrypted_text import HIDDEN
 from vaultsync.privacy.topics import personal_topic
+from vaultsync.screening.known_words import KnownWords
+from vaultsync.screening.personal_sentences import personal_spans
 from vaultsync.statements.stated_relations import is_name
 
 _OPENING = re.compile(
