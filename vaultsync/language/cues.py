@@ -2,12 +2,15 @@
 
 import re
 
+from vaultsync.clock import MONTHS, WEEKDAYS
+
+# "March" and "May" are verbs too.
+_NAMES = "|".join(name for name in (*WEEKDAYS, *MONTHS) if name not in ("march", "may"))
 TELLS_TIME = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|lately|weekend|(?:19|20)\d\d"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:last|next|this) (?:night|week|month|year"
+    r"|(?:last|next|this) (?:night|week|month|year"
     r"|summer|winter|spring|fall|autumn|morning|mon|tues?|wed|thurs?|fri|sat|sun)"
-    r"|(?:days|weeks|months|years)|january|february|april|june|july|august|september|october"
-    r"|november|december)\b",
+    rf"|days|weeks|months|years|{_NAMES})\b",
     re.I,
 )
 ASKS_TIME = re.compile(
