@@ -22,7 +22,7 @@ from vaultsync.settings.schema import (
     text,
     whole_number,
 )
-from vaultsync.settings.timetable import EVENING, Reminder, Schedule, read_reminders
+from vaultsync.settings.timetable import EVENING, Reminder, Schedule, read_checkins
 from vaultsync.settings.yaml_tree import Value
 
 FORMAT = 1
@@ -321,7 +321,7 @@ class Settings:
     board: Board = Board()
     finance: Finance = Finance()
     feeds: Feeds = Feeds()
-    checkins: tuple[Reminder, ...] = setting((EVENING,), read_reminders)
+    checkins: tuple[Reminder, ...] = setting((EVENING,), read_checkins)
     schedule: Schedule = Schedule()
     rules: Rules = Rules()
     filing: Filing = Filing()

@@ -133,7 +133,7 @@ class Reminder:
 EVENING = Reminder("evening", Recurrence(times=(time(21),)), "What went well today?", wins=True)
 
 
-def read_reminders(value: Value) -> tuple[Reminder, ...]:
+def read_checkins(value: Value) -> tuple[Reminder, ...]:
     """These replace the default. One named `evening` takes from it whatever it leaves out."""
     if value in ([], "off", "false", "no", "never"):
         return ()
