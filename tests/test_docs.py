@@ -58,7 +58,7 @@ def test_the_architecture_page_names_every_package_and_only_files_that_exist():
     package = ROOT / "vaultsync"
     names = set(re.findall(r"`([\w./]+)`", prose(ROOT / "docs" / "architecture.md")))
     assert {file.parent.name for file in package.glob("*/__init__.py")} - names == set()
-    paths = [name for name in names if "/" in name and not name.startswith("cache/")]
+    paths = [name for name in names if "/" in name and not name.startswith(("cache/", ".git/"))]
     assert [
         path for path in paths if not ((package / path).exists() or (ROOT / path).exists())
     ] == []
