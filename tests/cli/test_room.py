@@ -62,3 +62,10 @@ def test_rooms_are_added_changed_and_listed(vault, cli):
 def test_an_empty_or_huge_message_is_refused_and_makes_no_room(vault, cli, text, cause):
     assert cause in cli(vault, "room", "post", "loft", "-", input=text, code=1).stderr
     assert vault.rooms.list() == []
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_a_post_warns_if_its_commit_is_held(vault, cli, flags):
+    (vault.root / ".git/index.lock").touch()
+    done = cli(vault, "room", "post", "kitchen", "[blocked] No key", *flags)
+    assert done.stderr.count("Saved, but not committed yet: git's lock file") == 1

@@ -104,8 +104,11 @@ def report_each(results: Sequence[_T], show: Callable[[_T], None], if_none: str)
 
 def warn_if_held(result: object) -> None:
     # A problem that came from the agent has its fields, but not its class.
-    if isinstance(held := getattr(result, "held", None), Problem | SimpleNamespace):
-        say(f"Saved, but not committed yet: {Problem(**vars(held))}", err=True)
+    if isinstance(held := getattr(result, "held", None), SimpleNamespace):
+        held = Problem(**vars(held))
+    # A post gives the cause as a text. In the status of episodes, `held` is a count.
+    if isinstance(held, Problem | str):
+        say(f"Saved, but not committed yet: {held}", err=True)
 
 
 def report_written(written: "Written") -> None:
