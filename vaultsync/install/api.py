@@ -121,8 +121,10 @@ class InstallApi(Api):
         """
         from vaultsync.install.openclaw_setup import plan
 
-        # The shared audience is refused while the privacy settings are unclear.
-        with self._session.call("owner" if uninstall else audience) as call:
+        if uninstall:
+            # It needs neither, and a shared one is refused while the privacy settings are unclear.
+            room, audience = None, "owner"
+        with self._session.call(audience) as call:
             setup = plan(in_room(call, room), uninstall).carry_out(dry_run)
         return setup if uninstall else _prepare_vault(self._session, setup, keep)
 

@@ -121,3 +121,15 @@ def test_it_finds_openclaw_where_it_was_moved(
     monkeypatch.setenv(f"OPENCLAW_{name}", value)
     paths = {change.path for change in vault.install_openclaw(dry_run=True).changes}
     assert {state.parent / config, state.parent / folder / "extensions/vaultsync/index.js"} <= paths
+
+
+@pytest.mark.parametrize("audience", ["owner", "shared"])
+def test_unclear_privacy_settings_do_not_stop_an_uninstall(vault_of, state, save, audience):
+    vault = vault_of({}, "model: none")
+    vault.rooms.add("family", audience="shared")
+    vault.install_openclaw(room="family", audience=audience)
+    save(vault.root, {"vaultsync.yaml": "privacy:\n  privat: [Health]\n"})
+    with pytest.raises(VaultError, match="nothing is shared"):
+        vault.install_openclaw(room="family", audience=audience)
+    vault.install_openclaw(room="family", audience=audience, uninstall=True)
+    assert files(state) == {}
