@@ -227,3 +227,14 @@ def test_a_damaged_database_is_named_with_the_remedy(vault):
     assert any("damaged" in str(problem) for problem in vault.status().problems)
     file.unlink()
     assert vault.rooms.post("kitchen", "[blocked] No tiles").woken == ["hub"]
+
+
+def test_only_a_message_with_a_marker_is_searched_for_tags(vault, monkeypatch):
+    """That parses each line with a `#`, of which pasted code has thousands."""
+    searched = []
+    monkeypatch.setattr(
+        "vaultsync.rooms.posts.is_marked_private", lambda *lines: searched.extend(lines)
+    )
+    vault.rooms.post("kitchen", "total = 0  # in cents", speaker="assistant")
+    vault.rooms.post("kitchen", "[blocked] No key\nSee #12", speaker="assistant")
+    assert searched == ["See #12"]

@@ -114,7 +114,7 @@ def post(call: Call, room: Room, text: str, speaker: str, id: str) -> tuple[Post
 
 def _act(call: Call, room: Room, message: Message) -> str:
     markers = markers_in(message.text)
-    marked = _act_on_markers(call, room, message, markers)
+    marked = _act_on_markers(call, room, message, markers) if markers else _MarkerResults()
     done = _did_it(call, message) if message.is_by_person else DidIt([], [])
     helds = (marked.held, *(getattr(task, "held", None) for task in done.closed))
     held: Problem | None = next(filter(None, helds), None)
