@@ -66,8 +66,8 @@ GUARDS = {
         ["0 plant run's report, private"],
     ),
     "forgotten but read": (
-        "notes.forgotten.Forgotten._without",
-        lambda _, text, may_wrap: text,
+        "notes.forgotten.Forgotten.taken_from",
+        lambda _, text, may_wrap=True: text,
         ["0 plant log, private", "0 forget command"],
     ),
     "erased but in git": (
