@@ -48,11 +48,9 @@ def _own_home(request):
     # As a parameter, it would make every test look to --quick like one that works on disk.
     tmp_path_factory = request.getfixturevalue("tmp_path_factory")
     with pytest.MonkeyPatch.context() as patch:
+        prefixes = ("VAULTSYNC_", "XDG_", "GIT_", "TELEGRAM_", "TODOIST_", "IMAP_", "OPENCLAW_")
         for name in list(os.environ):
-            if (
-                name.startswith(("VAULTSYNC_", "XDG_", "GIT_", "TELEGRAM_", "TODOIST_", "IMAP_"))
-                and name != "GIT_SSL_CAINFO"
-            ):
+            if name.startswith(prefixes) and name != "GIT_SSL_CAINFO":
                 patch.delenv(name)
         patch.delenv("EMAIL", raising=False)
         for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):

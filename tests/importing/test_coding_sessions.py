@@ -1,7 +1,7 @@
 import pytest
 import zstandard
 
-from tests.chat.test_transcripts import RECORDS
+from tests.chat.transcripts.test_transcripts import RECORDS
 from tests.importing.conftest import jsonl, texts
 
 SAID = ["Me: Fix the café map", "Assistant: Fixed."]

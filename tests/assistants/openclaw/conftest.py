@@ -1,14 +1,4 @@
-import os
-
 import pytest
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _no_openclaw_of_the_user():
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [key for key in os.environ if key.startswith("OPENCLAW_")]:
-            patch.delenv(name)
-        yield
 
 
 @pytest.fixture

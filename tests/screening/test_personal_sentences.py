@@ -8,7 +8,7 @@ from vaultsync.privacy.topics import PERSONAL
 from vaultsync.screening.personal_sentences import echo_spans, personal_spans
 from vaultsync.statements.extract import extract
 
-MESSAGES = Path(__file__).parents[3] / "benchmarks" / "data" / "observe.jsonl"
+MESSAGES = Path(__file__).parents[2] / "benchmarks" / "data" / "observe.jsonl"
 
 
 def hidden(text, spans):

@@ -26,6 +26,14 @@ def vault(lasting_vault_of):
     return lasting_vault_of({"MEMORY.md": "- 2026-01-12: Never use emoji\n"}, "model: none")
 
 
+@pytest.fixture
+def state(home):
+    """OpenClaw's folder."""
+
+    (home / ".openclaw").mkdir()
+    return home / ".openclaw"
+
+
 def settings(state, name="openclaw.json"):
     return json5.loads((state / name).read_text(encoding="utf-8-sig"))
 
