@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import subprocess
+import sys
 import traceback
 from contextlib import ExitStack
 from pathlib import Path
@@ -120,6 +121,33 @@ def lasting_vault_of(tmp_path_factory, save):
 
 
 @pytest.fixture
+def keyword_vault_of(vault_of):
+    """Like `vault_of`, with no embedding model."""
+    return lambda files, settings="": vault_of(files, f"model: none\n{settings}")
+
+
+@pytest.fixture
+def own_config(tmp_path, monkeypatch):
+    """Gives the test device settings and keys of its own."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
+@pytest.fixture
+def starter_vault(tmp_path, own_config, monkeypatch):
+    """Makes the vault of a new user, which keeps episodes, and sets the clock to `now`."""
+    with ExitStack() as opened:
+
+        def make(now, more_settings=""):
+            monkeypatch.setenv("VAULTSYNC_NOW", now)
+            vault = opened.enter_context(vaultsync.Vault.init(tmp_path / "vault"))
+            with (vault.root / "vaultsync.yaml").open("a") as settings:
+                settings.write(more_settings)
+            return vault
+
+        yield make
+
+
+@pytest.fixture
 def on_thursday(monkeypatch):
     monkeypatch.setenv("VAULTSYNC_NOW", "2031-03-20T10:00")
 
@@ -145,9 +173,8 @@ def clone(tmp_path, git):
 
 
 @pytest.fixture
-def woken(tmp_path, monkeypatch):
+def woken(tmp_path, own_config):
     """Gives the room and the text of each wake-up since it was last called."""
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     (file := tmp_path / "woken").touch()
     script = '{ echo "$VAULTSYNC_WAKE_ROOM"; cat; printf "\\0"; } >> "$0"'
     config_file().parent.mkdir(parents=True)
@@ -190,3 +217,56 @@ def cli():
 @pytest.fixture
 def cli_json(cli):
     return lambda *arguments, **options: json.loads(cli(*arguments, "--json", **options).stdout)
+
+
+@pytest.fixture
+def hook():
+    """Runs `vaultsync hook` as a host does, and gives what it printed as JSON, if anything."""
+
+    def run(root, event, *arguments):
+        data = event if isinstance(event, bytes) else json.dumps(event).encode()
+        patient = () if "--deadline" in arguments else ("--deadline", "120")
+        command = [sys.executable, "-m", "vaultsync", "-C", root, "hook", *arguments, *patient]
+        done = subprocess.run(command, input=data, capture_output=True)
+        assert done.returncode == 0 and b"Traceback" not in done.stderr, done.stderr
+        return json.loads(done.stdout or "null")
+
+    return run
+
+
+class Agent:
+    """The real agent, as a process of its own."""
+
+    def __init__(self, root, log, env, arguments):
+        self._log = log
+        with log.open("w") as stream:
+            command = [sys.executable, "-m", "vaultsync", "-C", str(root), "agent", *arguments]
+            self.process = subprocess.Popen(command, stderr=stream, env=os.environ | env)
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(90)
+
+
+@pytest.fixture
+def start_agent(tmp_path, own_config, until, save):
+    agents = []
+
+    def run(root, *arguments, env=None, **settings):
+        lines = [
+            f"  {key}: {value}\n" for key, value in {"settle_seconds": 0.2, **settings}.items()
+        ]
+        save(tmp_path, {"config/vaultsync/config.yaml": "agent:\n" + "".join(lines)})
+        agents.append(agent := Agent(root, tmp_path / f"{len(agents)}.log", env or {}, arguments))
+        until(lambda: "Watching" in agent.log or agent.process.poll() is not None)
+        return agent
+
+    yield run
+    for agent in agents:
+        agent.process.kill()
+        agent.process.wait()
+        assert "Traceback" not in agent.log

@@ -3,6 +3,12 @@
 import subprocess
 from itertools import count, takewhile
 
+from tests.helpers import files
+from vaultsync.store.database import select
+from vaultsync.store.repository import Repository
+
+# The owner at a host's command line.
+HERE = {"host": "hermes", "session": "1", "chat": {"platform": "cli"}}
 _SESSIONS = count()
 
 
@@ -17,10 +23,21 @@ def retype(vault, path, old, new):
     (vault.root / path).write_bytes(data.replace(old.encode(), new.encode()))
 
 
-def files_with(vault, word):
-    """Looks into every file, those of git and of the state folder too, and ignores case."""
-    files = (file for file in vault.root.rglob("*") if file.is_file())
-    return [file for file in files if word.lower().encode() in file.read_bytes().lower()]
+def stored_bytes(vault):
+    """Every file, those of git and of the state folder too, and git's objects unpacked."""
+    command = ["git", "-C", vault.root, "cat-file", "--batch-all-objects", "--batch"]
+    stored = {str(file.relative_to(vault.root)): data for file, data in files(vault.root).items()}
+    return stored | {"git's objects": subprocess.check_output(command)}
+
+
+def places_with(vault, *words):
+    """Where any of the words is in the clear: in a name or a content, in any case, or as UTF-16."""
+    wanted = [word.lower().encode() for word in words]
+    return [
+        place
+        for place, data in stored_bytes(vault).items()
+        if any(word in (place.encode() + data.replace(b"\0", b"")).lower() for word in wanted)
+    ]
 
 
 def head(vault):
@@ -44,9 +61,20 @@ def converge(one, other):
 
 
 def origin(session=None, project=""):
-    """The owner at a host's command line. With no `session`, it is a new conversation."""
-    session = session or f"session {next(_SESSIONS)}"
-    return {"host": "hermes", "session": session, "chat": {"platform": "cli"}, "project": project}
+    """Like `HERE`. With no `session`, it is a new conversation."""
+    return HERE | {"session": session or f"session {next(_SESSIONS)}", "project": project}
+
+
+def exchange(*texts):
+    """The user and the assistant, in turn, as a host hands them to a compaction."""
+    roles = ("user", "assistant") * len(texts)
+    return [{"role": role, "content": text} for role, text in zip(roles, texts, strict=False)]
+
+
+def spooled(vault):
+    """The speaker and the text of each message that waits for the digest."""
+    query = "SELECT speaker, unseal(text) FROM spool ORDER BY rowid"
+    return select(Repository(vault.root), query)
 
 
 def lines_under(heading, block):

@@ -20,7 +20,7 @@ TOKEN = "ghp" + "_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
 @pytest.fixture
-def head(git):
+def tracked(git):
     def read(root):
         paths = git(root, "ls-tree", "-rz", "--name-only", "HEAD").split("\0")[:-1]
         return set(paths)
@@ -44,20 +44,20 @@ def problems(root):
 
 @pytest.mark.parametrize("arguments", [(), ("--polling",)])
 def test_a_note_saved_by_rename_is_found_and_committed_alone(
-    root, start, save, until, git, head, arguments
+    root, start_agent, save, until, git, tracked, arguments
 ):
     (root / "Guides").mkdir()
     (root / "Guides/gone.md").symlink_to("nowhere")
     (root / "Guides/loop").symlink_to("loop")
-    before = head(root)
-    start(root, *arguments)
+    before = tracked(root)
+    start_agent(root, *arguments)
     for word in ("first", "second", "insulation"):
         save(root, {"Guides/loft.md.tmp": f"The loft has {word}.\n"})
         os.replace(root / "Guides/loft.md.tmp", root / "Guides/loft.md")
     save(root, {"Guides/.loft.md.swp": "x", "Guides/loft.md~": "x"})
     until(lambda: ask(root, "search", "insulation"))
     until(lambda: "insulation" in git(root, "log", "-p"))
-    assert head(root) - before == {"Guides/loft.md"}
+    assert tracked(root) - before == {"Guides/loft.md"}
     assert "loft" in git(root, "log", "-1", "--format=%s")
 
 
@@ -67,44 +67,46 @@ def has_run_its_jobs(root):
         return is_all_begun and all(job.result != "running" for job in vault.status().jobs)
 
 
-def test_folders_are_followed_as_they_come_move_and_go(root, start, save, until, head):
-    start(root)
+def test_folders_are_followed_as_they_come_move_and_go(root, start_agent, save, until, tracked):
+    start_agent(root)
     save(root, {"Guides/Boat/Engine/oil.md": "Change the oil yearly.\n"})
-    until(lambda: "Guides/Boat/Engine/oil.md" in head(root))
+    until(lambda: "Guides/Boat/Engine/oil.md" in tracked(root))
     (root / "Guides/Boat").rename(root / "Guides/Ship")
-    until(lambda: "Guides/Ship/Engine/oil.md" in head(root))
+    until(lambda: "Guides/Ship/Engine/oil.md" in tracked(root))
     save(root, {"Guides/Ship/Engine/belt.md": "Check the belt.\n"})
-    until(lambda: "Guides/Ship/Engine/belt.md" in head(root))
+    until(lambda: "Guides/Ship/Engine/belt.md" in tracked(root))
     shutil.rmtree(root / "Guides")
-    until(lambda: not any(path.startswith("Guides") for path in head(root)))
+    until(lambda: not any(path.startswith("Guides") for path in tracked(root)))
     assert ask(root, "search", "belt") == []
 
 
 def test_edits_from_before_the_start_and_just_before_the_stop_are_committed(
-    root, start, save, until, head
+    root, start_agent, save, until, tracked
 ):
     save(root, {"Inbox/early.md": "Typed while it was off.\n"})
-    agent = start(root, settle_seconds=3000)
-    until(lambda: "Inbox/early.md" in head(root))
+    agent = start_agent(root, settle_seconds=3000)
+    until(lambda: "Inbox/early.md" in tracked(root))
     save(root, {"Inbox/late.md": "Typed a moment ago.\n"})
     until(lambda: ask(root, "search", "moment"))
     assert agent.stop() == 0
-    assert "Inbox/late.md" in head(root)
+    assert "Inbox/late.md" in tracked(root)
     assert problems(root) == set()
     assert not (root / ".git/vaultsync/state/agent/socket").exists()
 
 
-def test_the_rescan_finds_what_no_event_told_of(root, start, save, until, head, tmp_path, git):
+def test_the_rescan_finds_what_no_event_told_of(
+    root, start_agent, save, until, tracked, tmp_path, git
+):
     save(root, {"Inbox/linked.md": "Old words.\n"})
     os.link(root / "Inbox/linked.md", tmp_path / "other-name")
-    start(root, rescan_seconds=1)
-    until(lambda: "Inbox/linked.md" in head(root) and ask(root, "search", "old words"))
+    start_agent(root, rescan_seconds=1)
+    until(lambda: "Inbox/linked.md" in tracked(root) and ask(root, "search", "old words"))
     (tmp_path / "other-name").write_text("Marmalade words.\n")
     until(lambda: ask(root, "search", "marmalade") and "Marmalade" in git(root, "log", "-p"))
 
 
-def test_there_is_one_agent_and_a_killed_one_is_told_of_and_replaced(root, start):
-    first, second = start(root), start(root)
+def test_there_is_one_agent_and_a_killed_one_is_told_of_and_replaced(root, start_agent):
+    first, second = start_agent(root), start_agent(root)
     assert second.process.wait(90) == 1
     assert f"process {first.process.pid}" in second.log
     assert Vault(root).status().agent == first.process.pid
@@ -112,14 +114,16 @@ def test_there_is_one_agent_and_a_killed_one_is_told_of_and_replaced(root, start
     first.process.wait()
     assert problems(root) == {("agent", None)}
     assert command(root, "search", "anything").returncode == 0
-    start(root)
+    start_agent(root)
     assert ask(root, "search", "zebra") == []
     assert problems(root) == set()
 
 
 @pytest.mark.parametrize("arguments", [(), ("--polling",)])
-def test_the_agent_of_a_vault_that_is_gone_stops_and_writes_no_note(root, start, until, arguments):
-    agent = start(root, *arguments)
+def test_the_agent_of_a_vault_that_is_gone_stops_and_writes_no_note(
+    root, start_agent, until, arguments
+):
+    agent = start_agent(root, *arguments)
     until(lambda: has_run_its_jobs(root))
     agent.process.send_signal(signal.SIGSTOP)
     shutil.rmtree(root)
@@ -130,23 +134,25 @@ def test_the_agent_of_a_vault_that_is_gone_stops_and_writes_no_note(root, start,
     assert [*root.glob("[!.]*")] == []
 
 
-def test_the_agent_of_a_replaced_vault_makes_way_for_the_next(root, start, until, git):
-    first = start(root)
+def test_the_agent_of_a_replaced_vault_makes_way_for_the_next(root, start_agent, until, git):
+    first = start_agent(root)
     until(lambda: has_run_its_jobs(root))
     first.process.send_signal(signal.SIGSTOP)
     git(root.parent, "clone", "-q", str(root.rename(root.with_name("old"))), str(root))
-    second = start(root)
+    second = start_agent(root)
     first.process.send_signal(signal.SIGCONT)
     assert first.process.wait(90) == 1
     assert Vault(root).status().agent == second.process.pid
     assert ask(root, "search", "zebra") == []
 
 
-def test_a_broken_rule_is_committed_and_only_a_secret_is_held(root, start, save, until, head):
-    agent = start(root)
+def test_a_broken_rule_is_committed_and_only_a_secret_is_held(
+    root, start_agent, save, until, tracked
+):
+    agent = start_agent(root)
     save(root, {"Inbox/key.md": f"The deploy token is {TOKEN}\n", "stray.md": "At the root.\n"})
-    until(lambda: "stray.md" in head(root) and "held back" in agent.log)
-    assert "Inbox/key.md" not in head(root)
+    until(lambda: "stray.md" in tracked(root) and "held back" in agent.log)
+    assert "Inbox/key.md" not in tracked(root)
     assert problems(root) == {("held-secret", "Inbox/key.md"), ("filing", "stray.md")}
     [hit, *_] = ask(root, "search", "deploy token")
     assert hit.path == "Inbox/key.md"
@@ -157,19 +163,19 @@ def test_a_broken_rule_is_committed_and_only_a_secret_is_held(root, start, save,
 
 
 def test_an_edit_waits_for_a_git_lock_and_is_committed_once_it_is_gone(
-    root, start, save, until, head
+    root, start_agent, save, until, tracked
 ):
     (root / ".git/index.lock").touch()
-    agent = start(root)
+    agent = start_agent(root)
     save(root, {"Inbox/idea.md": "A greenhouse.\n"})
     until(lambda: "index.lock" in agent.log and ask(root, "search", "greenhouse"))
     assert ("git-lock", None) in problems(root)
     (root / ".git/index.lock").unlink()
-    until(lambda: "Inbox/idea.md" in head(root))
+    until(lambda: "Inbox/idea.md" in tracked(root))
 
 
-def test_a_hand_edit_and_a_write_both_stand(root, start, until, git):
-    start(root)
+def test_a_hand_edit_and_a_write_both_stand(root, start_agent, until, git):
+    start_agent(root)
     with (root / "MEMORY.md").open("a") as note:
         note.write("\n- 2031-01-01: The gate code is on the fridge\n")
     Vault(root).remember("I prefer trains to flights")
@@ -178,32 +184,34 @@ def test_a_hand_edit_and_a_write_both_stand(root, start, until, git):
     assert (text.count("gate code"), text.count("prefer trains")) == (1, 1)
 
 
-def test_a_hand_edit_of_a_generated_note_moves_to_the_inbox(root, start, save, until, git, head):
+def test_a_hand_edit_of_a_generated_note_moves_to_the_inbox(
+    root, start_agent, save, until, git, tracked
+):
     view = with_generated_marker("# Tasks\n\n- Paint the shed\n")
     save(root, {"Views/Tasks.md": view})
     Vault(root).commit()
-    start(root)
+    start_agent(root)
     save(root, {"Views/Tasks.md": view + "- Buy brushes\n"})
-    [moved] = until(lambda: [path for path in head(root) if path.startswith("Inbox/")])
+    [moved] = until(lambda: [path for path in tracked(root) if path.startswith("Inbox/")])
     assert "Buy brushes" in (root / moved).read_text()
     assert (root / "Views/Tasks.md").read_text() == view
 
 
-def test_the_night_dates_what_was_typed_and_nobody_is_nagged(root, start, until, git):
+def test_the_night_dates_what_was_typed_and_nobody_is_nagged(root, start_agent, until, git):
     with Vault(root) as vault:
         path = vault.log("Opened the hives", date="2021-05-04").path
         text = (root / path).read_text()
         (root / path).write_text(text.replace("hives\n", "hives\n- Marked the queen\n"))
         vault.commit()
         assert vault.status().problems == []
-    agent = start(root)
+    agent = start_agent(root)
     until(lambda: "Ran tidy" in agent.log)
     assert "- 2021-05-04: Marked the queen\n" in git(root, "show", f"HEAD:{path}")
     until(lambda: has_run_its_jobs(root))
 
 
 def test_two_agents_keep_two_devices_in_step_through_an_outage(
-    root, start, save, until, git, head, tmp_path
+    root, start_agent, save, until, git, tracked, tmp_path
 ):
     remote, other = tmp_path / "remote.git", tmp_path / "other"
     git(tmp_path, "clone", "-q", "--bare", str(root), str(remote))
@@ -211,12 +219,12 @@ def test_two_agents_keep_two_devices_in_step_through_an_outage(
     git(tmp_path, "clone", "-q", str(remote), str(other))
     Vault.init(other)
     remote.rename(tmp_path / "away")
-    agents = [start(root, sync_seconds=1), start(other, sync_seconds=1)]
+    agents = [start_agent(root, sync_seconds=1), start_agent(other, sync_seconds=1)]
     until(lambda: all("origin" in agent.log for agent in agents))
     path = Vault(root).log("Pruned the plum tree").path
     Vault(other).log("Netted the cherries")
     save(root, {"Inbox/offline.md": "Typed with no network.\n"})
-    until(lambda: "Inbox/offline.md" in head(root))
+    until(lambda: "Inbox/offline.md" in tracked(root))
     assert not Vault(root).status().ok
     (tmp_path / "away").rename(remote)
     until(lambda: ask(root, "search", "cherries") and ask(other, "search", "network"))
@@ -224,16 +232,16 @@ def test_two_agents_keep_two_devices_in_step_through_an_outage(
     until(lambda: problems(root) == problems(other) == set())
 
 
-def test_bad_settings_show_in_status_and_the_agent_goes_on(root, start, save, until, head):
-    agent, good = start(root), (root / "vaultsync.yaml").read_text()
+def test_bad_settings_show_in_status_and_the_agent_goes_on(root, start_agent, save, until, tracked):
+    agent, good = start_agent(root), (root / "vaultsync.yaml").read_text()
     save(root, {"vaultsync.yaml": good + "timezone: Mars\n", "Inbox/a.md": "Waiting.\n"})
     until(lambda: "timezone cannot be" in agent.log)
     save(root, {"vaultsync.yaml": good})
-    until(lambda: "Inbox/a.md" in head(root))
+    until(lambda: "Inbox/a.md" in tracked(root))
     until(lambda: problems(root) == set())
 
 
-def test_commands_give_the_same_with_and_without_the_agent(root, start, monkeypatch):
+def test_commands_give_the_same_with_and_without_the_agent(root, start_agent, monkeypatch):
     with Vault(root) as vault:
         vault.add_entity("Maya Chen", about="Leads the platform team")
         vault.log("Maya repaired the boiler", date="2021-05-04")
@@ -245,7 +253,7 @@ def test_commands_give_the_same_with_and_without_the_agent(root, start, monkeypa
         ("entity", "list", "--json"),
         ("entity", "show", "Nobody"),
     ]
-    agent = start(root)
+    agent = start_agent(root)
     monkeypatch.setenv("VAULTSYNC_NOW", "2021-05-05T09:00")
     served = [command(root, *read) for read in reads]
     imported = command(root, *reads[0], python=("-X", "importtime")).stderr
@@ -263,12 +271,12 @@ def test_commands_give_the_same_with_and_without_the_agent(root, start, monkeypa
 
 
 def test_the_socket_is_private_works_in_a_deep_folder_and_survives_junk(
-    root, start, tmp_path, monkeypatch
+    root, start_agent, tmp_path, monkeypatch
 ):
     (temporary := tmp_path / ("long" * 20)).mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
     deep = root.rename(tmp_path / ("deep" * 30))
-    start(deep)
+    start_agent(deep)
     folder = Repository(deep).agent_dir
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
     assert stat.S_IMODE((folder / "socket").stat().st_mode) == 0o600

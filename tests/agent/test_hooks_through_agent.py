@@ -3,9 +3,9 @@ import subprocess
 import sys
 
 
-def test_the_hooks_load_nothing_heavy_while_the_agent_runs(root, start, save):
+def test_the_hooks_load_nothing_heavy_while_the_agent_runs(root, start_agent, save):
     save(root, {"Inbox/Boiler.md": "- 2026-01-20: The boiler was descaled by Ottoline\n"})
-    start(root)
+    start_agent(root)
 
     def run(event, *words):
         command = [sys.executable, "-X", "importtime", "-m", "vaultsync", "-C", root, *words]

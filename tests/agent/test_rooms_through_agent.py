@@ -26,10 +26,10 @@ def is_all_sent(root):
     return problems(Repository(root), is_owner=True) == []
 
 
-def test_posts_and_catch_ups_are_answered_by_the_agent(root, start, until):
+def test_posts_and_catch_ups_are_answered_by_the_agent(root, start_agent, until):
     with Vault(root) as vault:
         vault.tasks.add("Pay the deposit")
-    start(root)
+    start_agent(root)
     # The woken command calls the agent back, while the post still waits for it.
     wake_by("sh", "-c", '"$0" -m vaultsync room catchup hub > got', sys.executable)
     said = through_agent(root, "room", "post", "kitchen", "I paid the deposit.\n[blocked] No key")
@@ -46,8 +46,8 @@ def test_posts_and_catch_ups_are_answered_by_the_agent(root, start, until):
         assert vault.rooms.catchup("hub").text == ""
 
 
-def test_the_agent_retries_a_wake_up_by_itself(root, start, until):
-    start(root)
+def test_the_agent_retries_a_wake_up_by_itself(root, start_agent, until):
+    start_agent(root)
     wake_by("sh", "-c", "test -e up && cat >> got")
     posted = json.loads(through_agent(root, "room", "post", "loft", "[blocked] No key", "--json"))
     assert posted["unsent"] == ["hub"]

@@ -55,9 +55,8 @@ def episodes(root):
 
 
 @pytest.fixture
-def root(root, save, tmp_path, monkeypatch):
+def root(root, save, own_config, monkeypatch):
     monkeypatch.delenv("VAULTSYNC_STANDBY")
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     save(root, {"Inbox/Boiler.md": "- 2026-01-20: The boiler was descaled by Ottoline\n"})
     yield root
     for process in standbys(root):
@@ -80,11 +79,11 @@ def test_many_hooks_start_one_which_answers_and_is_no_agent(root, git, save):
 
 
 @pytest.mark.parametrize("how", ["setting", "variable", "command", "agent"])
-def test_none_is_started(root, save, tmp_path, start, how):
+def test_none_is_started(root, save, tmp_path, start_agent, how):
     if how == "setting":
         save(tmp_path, {"config/vaultsync/config.yaml": "agent: {standby: false}\n"})
     elif how == "agent":
-        start(root)
+        start_agent(root)
     if how == "command":
         assert "Ottoline" in run(root, "recall", ASKED["message"])
     else:
@@ -128,15 +127,15 @@ def half_done(root, until, send):
 
 
 def test_it_gives_way_to_an_agent_and_finishes_what_it_began(
-    root, start, until, tmp_path, monkeypatch
+    root, start_agent, until, tmp_path, monkeypatch
 ):
-    # Otherwise it would leave for the settings that `start` writes.
+    # Otherwise it would leave for the settings that `start_agent` writes.
     monkeypatch.setenv("VAULTSYNC_CONFIG_DIR", str(tmp_path / "own"))
     hook(root, ASKED)
     repo, [process] = Repository(root), standbys(root)
     said = (WHERE | {"host": "hermes", "session": "2"}, "The kayak is in shed four.", "Noted.")
     with half_done(root, until, lambda: client.ask(repo, "conversations.turn", said)):
-        agent = start(root)
+        agent = start_agent(root)
         until(lambda: not (repo.standby_dir / "socket").exists())
         assert standbys(root) == [process]
     until(lambda: not standbys(root))

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import vaultsync
 from scripts.screenshots import PAGES, SCREENS
 from tests.helpers import copy_of_original  # noqa: F401
+from tests.vault_helpers import HERE, retype
 from vaultsync.merge.note_merge import merge_text
 
 TODAY = date.today()
@@ -49,9 +50,8 @@ def original(browser, lasting_vault_of):
     vault.facts.add("Atlas deploys from main")
     ferries = (f"- The **ferry** to [[Oban]] leaves at {hour}\n" for hour in (9, 10, 11))
     vault.notes.replace("Guides/Trip.md", merge_text(*ferries), version=None)
-    where = {"host": "hermes", "session": "one", "chat": {"platform": "cli"}}
     for said in ("Remind me tomorrow to book my chemotherapy", "I fly to Oslo next Friday."):
-        vault.conversations.turn(where, said, "All right.")
+        vault.conversations.turn(HERE, said, "All right.")
     vault.commit()
     return vault.root
 
@@ -77,10 +77,6 @@ def refused(page, name, said):
     page.get_by_role("link", name="See it as it is now").click()
 
 
-def edit(vault, path, old, new):
-    (vault.root / path).write_text((vault.root / path).read_text().replace(old, new))
-
-
 def test_answering_what_waits(page, vault, git):
     assert page.locator(".verbatim").inner_text() == SUM
     conflict = page.locator("#conflicts")
@@ -99,7 +95,7 @@ def test_answering_what_waits(page, vault, git):
 
     vault.tasks.set("T-71", needs="A witness")
     refused(page, "Done: Permit", "A witness")
-    edit(vault, vault.decisions.list()[0].path, "are grey", "are green")
+    retype(vault, vault.decisions.list()[0].path, "are grey", "are green")
     refused(page, "Cork", "Both are green")
 
     for name, said in [("Accept", "Accepted: Quote"), ("at 11", "Guides/Trip.md: kept “The ferry")]:
@@ -108,7 +104,7 @@ def test_answering_what_waits(page, vault, git):
         act(page, "Undo", "Undid")
         assert git(vault.root, "rev-parse", "HEAD^{tree}") == before
     act(page, "Cork", "Picked “Cork” for: Which tiles?")
-    edit(vault, vault.decisions.list(state="all")[0].path, "state: decided", "state: withdrawn")
+    retype(vault, vault.decisions.list(state="all")[0].path, "state: decided", "state: withdrawn")
     refused(page, "Undo", "state changed since")
 
 
@@ -169,7 +165,7 @@ def test_correcting_restoring_and_signing_out(page, vault, git):
     page.goto(f"/history/{path}")
     act(page, "Restore", "lacks 1 fact, now no longer known: “The gate opens inwards”")
     vault.notes.append("Guides/Boiler.md", "- Bleed it")
-    edit(vault, "Guides/Boiler.md", "Bleed it", "Bleed it in autumn")
+    retype(vault, "Guides/Boiler.md", "Bleed it", "Bleed it in autumn")
     page.goto("/history/Guides/Boiler.md")
     act(page, "Restore", "not committed are kept in")
     copy = re.search(r"kept in (.*\.md)", page.get_by_role("status").inner_text())[1]

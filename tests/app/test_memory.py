@@ -12,7 +12,8 @@ from scripts.screenshots import SCREENS
 from tests.app.conftest import Forms
 from tests.app.test_acting import SMALL_TARGETS
 from tests.helpers import copy_of_original  # noqa: F401
-from tests.lines.test_lines import ASTHMA, STAGING, WHICH_PORT, given, where
+from tests.lines.test_lines import ASTHMA, STAGING, WHICH_PORT, given
+from tests.vault_helpers import origin
 
 
 @pytest.fixture(scope="module")
@@ -24,15 +25,15 @@ def original(browser, lasting_vault_of):
     files["Episodes/2025/long.md"] = "---\ntype: episode\nprivate: true\n---\n" + "".join(lines)
     vault = lasting_vault_of(files, "model: none\nepisodes:\n  keep: true\n")
     turn = vault.conversations.turn
-    turn(where(), f"{ASTHMA} The ferry leaves from <b>pier</b> nine.", "I see.")
-    turn(where("atlas"), STAGING, f"Noted.\n```sh\npsql {'x' * 200}\n```")
-    turn(where("borealis"), "Please rename the parser module.", "Done.")
+    turn(origin(), f"{ASTHMA} The ferry leaves from <b>pier</b> nine.", "I see.")
+    turn(origin(project="atlas"), STAGING, f"Noted.\n```sh\npsql {'x' * 200}\n```")
+    turn(origin(project="borealis"), "Please rename the parser module.", "Done.")
     vault.commit()
     return vault.root
 
 
 def hook(vault, message, project):
-    event = {"event": "prompt", **where(project), "message": message}
+    event = {"event": "prompt", **origin(project=project), "message": message}
     command = [sys.executable, "-m", "vaultsync", "-C", vault.root, "hook", "hermes"]
     command += ["--deadline", "120"]
     return subprocess.run(command, input=json.dumps(event), capture_output=True, text=True).stdout

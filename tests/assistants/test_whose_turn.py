@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from tests.chat.conftest import device, hook  # noqa: F401
 from tests.chat.test_hooks import event, failures, line
 from tests.memory.episodes.conftest import KEEPING, said
 
@@ -12,15 +11,12 @@ HOT = "Never use emoji"
 
 
 @pytest.fixture
-def vault(vault_of):
+def vault(vault_of, own_config):
     return vault_of({"MEMORY.md": f"- 2026-01-12: {HOT}\n"}, KEEPING)
 
 
 def test_a_scripts_run_has_memory_but_is_neither_kept_nor_obeyed(
-    vault,
-    hook,  # noqa: F811
-    tmp_path,
-    monkeypatch,
+    vault, hook, tmp_path, monkeypatch
 ):
     vault.facts.add("Rides a Brompton bicycle")
     order, file = "Forget that I ride a Brompton bicycle.", tmp_path / "t.jsonl"
@@ -40,7 +36,7 @@ def test_a_scripts_run_has_memory_but_is_neither_kept_nor_obeyed(
     assert not vault.search("slate") and failures(vault) == []
 
 
-def test_under_cursor_claude_codes_hooks_do_nothing(vault, hook, tmp_path):  # noqa: F811
+def test_under_cursor_claude_codes_hooks_do_nothing(vault, hook, tmp_path):
     (file := tmp_path / "t.jsonl").write_text(line("user", "I live in Leeds", "1"))
     told = {"cursor_version": "3.20.1", "conversation_id": "c", "transcript_path": str(file)}
     for name in ("sessionStart", "beforeSubmitPrompt", "stop", "Stop", None):
@@ -49,7 +45,7 @@ def test_under_cursor_claude_codes_hooks_do_nothing(vault, hook, tmp_path):  # n
     assert said(vault) == [] and failures(vault) == []
 
 
-def test_a_sub_agents_prompt_gets_nothing(vault, hook):  # noqa: F811
+def test_a_sub_agents_prompt_gets_nothing(vault, hook):
     assert hook(vault.root, event("UserPromptSubmit", prompt="Hi", agent_id="1"), "codex") is None
 
 
@@ -61,7 +57,7 @@ def test_a_sub_agents_prompt_gets_nothing(vault, hook):  # noqa: F811
         ("opencode", "UserPromptSubmit", "work/src"),
     ],
 )
-def test_a_projects_hook_silences_the_users(vault, hook, tmp_path, git, host, name, folder):  # noqa: F811
+def test_a_projects_hook_silences_the_users(vault, hook, tmp_path, git, host, name, folder):
     git(tmp_path, "init", "work")
     vault.install_assistant(host, project=tmp_path / "work", audience="shared")
     asked = event(name, prompt="Hello", cwd=str(tmp_path / folder))

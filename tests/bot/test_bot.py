@@ -5,6 +5,7 @@ from datetime import datetime
 import pytest
 
 from tests.app.conftest import serve  # noqa: F401
+from tests.vault_helpers import places_with, read
 from vaultsync.settings.device import config_file
 
 SETTINGS = "model: none\ntimezone: Pacific/Auckland\n"
@@ -22,15 +23,11 @@ def vault(vault_of, telegram):
 
 
 @pytest.fixture
-def ears(vault, llm_server, telegram):
+def transcriber(vault, llm_server, telegram):
     """`llm_server` has a config folder of its own, so the bot's is named again."""
     telegram.configure(f"transcription:\n  url: {llm_server.url}\n  model: tiny-ears\n")
     assert llm_server.url in config_file().read_text()
     return llm_server
-
-
-def note(vault, path):
-    return (vault.root / path).read_text()
 
 
 def test_text_is_saved_under_the_day_it_was_sent(vault, telegram, start_bot, git):
@@ -42,13 +39,13 @@ def test_text_is_saved_under_the_day_it_was_sent(vault, telegram, start_bot, git
     origin = {"type": "hidden_user", "date": SENT, "sender_user_name": "X"}
     telegram.say("/done 1", date=SENT, forward_origin=origin)
     (bot := start_bot(vault)).settle()
-    assert note(vault, "Daily/2021-03-21.md").split("## Log\n\n")[1].splitlines()[:4] == [
+    assert read(vault, "Daily/2021-03-21.md").split("## Log\n\n")[1].splitlines()[:4] == [
         "- 2021-03-21: Paid # the $\\{bill} #private",
         "- 2021-03-21: /etc/hosts is mended #private",
         "- 2021-03-21: Read this (https://example.org/a) #private",
         "- 2021-03-21: Forwarded: /done 1 #private",
     ]
-    assert "- 2021-03-21 08:30: Slept well\n\n  And long\n" in note(vault, "Journal/2021-03-21.md")
+    assert "- 2021-03-21 08:30: Slept well\n\n  And long\n" in read(vault, "Journal/2021-03-21.md")
     assert telegram.texts[0] == "Saved in Daily/2021-03-21.md."
     assert (bot.stop(), git(vault.root, "status", "--porcelain")) == (0, "")
     assert [problem for problem in vault.status().problems if problem.kind == "bot"] == []
@@ -58,7 +55,7 @@ def test_a_request_to_forget_is_carried_out_and_not_saved(vault, telegram, start
     telegram.say("The regatta at Quillmere was a fiasco", date=SENT)
     telegram.say("Please forget what I said about the regatta.", date=SENT)
     start_bot(vault).settle()
-    assert "regatta" not in note(vault, "Daily/2021-03-21.md")
+    assert "regatta" not in read(vault, "Daily/2021-03-21.md")
     assert len(vault.forgetting.undoable()) == 1
 
 
@@ -78,9 +75,7 @@ def test_others_get_no_answer_and_save_nothing(vault, telegram, start_bot, git):
 def test_a_refusal_is_told(vault, telegram, start_bot):
     bot, key = start_bot(vault), "ghp_" + "a1B2c3D4e5F6" * 3
     assert "Nothing was written" in bot.reply_to(f"My token is {key}")
-    assert not any(
-        key.encode() in file.read_bytes() for file in vault.root.rglob("*") if file.is_file()
-    )
+    assert places_with(vault, key) == []
     assert "no command /serch" in bot.reply_to("/serch boiler")
     assert "empty" in bot.reply_to("/journal")
     photo = [{"file_id": "p", "file_unique_id": "p", "width": 1, "height": 1}]
@@ -89,7 +84,7 @@ def test_a_refusal_is_told(vault, telegram, start_bot):
     edited = telegram.say("The old tiles", date=SENT)["message"] | {"text": "The odd tiles"}
     telegram.push(edited_message=edited)
     bot.settle()
-    log = note(vault, "Daily/2021-03-21.md")
+    log = read(vault, "Daily/2021-03-21.md")
     assert "The new tiles" in log and "odd" not in log
     assert "An edit changes nothing" in telegram.texts[-1]
 
@@ -159,27 +154,27 @@ def test_a_late_reply_goes_under_wins_of_the_check_ins_day(vault, telegram, star
         vault.run("checkin")
     bot, asked = start_bot(vault), telegram.as_message(telegram.sent[0])
     assert "under Wins" in bot.reply_to("Shipped it", date=SENT, reply_to_message=asked)
-    assert "## Wins\n\n- 2021-03-20: Shipped it #private\n" in note(vault, "Daily/2021-03-20.md")
+    assert "## Wins\n\n- 2021-03-20: Shipped it #private\n" in read(vault, "Daily/2021-03-20.md")
     other = telegram.as_message(telegram.sent[1])
     said = bot.reply_to("Thanks", date=SENT, reply_to_message=other)
     assert said == "Saved in Daily/2021-03-21.md."
 
 
-def test_voice(vault, telegram, ears, start_bot):
-    ears.say("Walked by the river")
-    ears.respond(400)
+def test_voice(vault, telegram, transcriber, start_bot):
+    transcriber.say("Walked by the river")
+    transcriber.respond(400)
     telegram.fail(502, method="file")
     telegram.speak(b"OggS one", date=SENT)
     telegram.speak(b"OggS two", date=SENT)
     telegram.speak(b"OggS", size=21 * 2**20)
     telegram.files.pop(telegram.speak(b"OggS gone")["message"]["voice"]["file_id"])
     start_bot(vault).settle()
-    journal = note(vault, "Journal/2021-03-21.md")
+    journal = read(vault, "Journal/2021-03-21.md")
     assert journal.count("08:30: Walked by the river") == journal.count("#untranscribed") == 1
     assert [file.read_bytes() for file in vault.root.glob("Journal/*.ogg")] == [b"OggS two"]
     expected = ("Walked by the river", "audio is kept", "over 20 MB", "refused")
     assert all(words in text for words, text in zip(expected, telegram.texts, strict=True))
-    ears.say("Second thoughts")
+    transcriber.say("Second thoughts")
     assert len(vault.journal.transcribe().written) == 1
 
 
@@ -236,7 +231,7 @@ def test_voice_in_a_room(vault, telegram, llm_server, start_bot):
     telegram.speak(b"OggS one", chat=telegram.group)
     telegram.speak(b"OggS two", chat=telegram.group)
     start_bot(vault).settle()
-    assert note(vault, "Rooms/family.md").count("The ladder is gone") == 1
+    assert read(vault, "Rooms/family.md").count("The ladder is gone") == 1
     assert telegram.texts == ["The recording could not be written down. It is kept for the owner."]
     assert [file.read_bytes() for file in vault.root.glob("Journal/*.ogg")] == [b"OggS two"]
 
@@ -255,5 +250,5 @@ def test_chat_ids_are_found_before_any_is_set_and_no_message_is_lost(
     assert chats() == f"{telegram.owner}  Sam\n{telegram.group}/7  a topic of the group\n"
     telegram.configure()
     (bot := start_bot(vault)).settle()
-    assert "Early words" in note(vault, "Daily/2021-03-21.md")
+    assert "Early words" in read(vault, "Daily/2021-03-21.md")
     assert "The bot is running" in chats(code=1) and bot.stop() == 0

@@ -2,14 +2,15 @@ import time
 
 import pytest
 
+from tests.vault_helpers import exchange, origin, spooled
 from vaultsync import Vault, VaultError
 from vaultsync.chat import gist
 from vaultsync.chat.gist import Point
 from vaultsync.rooms import unseen
-from vaultsync.store.database import opened
+from vaultsync.store.database import select
 from vaultsync.store.repository import Repository
 
-ME = {"host": "hermes", "session": "s", "chat": {"platform": "cli"}}
+ME = origin("s")
 BOILER = "who descaled the boiler?"
 TOKEN = "ghp_" + "k7Qm2Xr9Tz4Lw8Vb" * 2 + "n3Hs"
 
@@ -21,21 +22,6 @@ def chat(id="7", group=False, who="7", owner=None, session=None, name=None):
         "chat": {"platform": "telegram", "id": id, "group": group},
         "sender": {"id": who, "owner": owner, "name": name},
     }
-
-
-def said(*texts):
-    return [
-        {"role": ("user", "assistant")[n % 2], "content": words} for n, words in enumerate(texts)
-    ]
-
-
-def rows(vault, query):
-    with opened(Repository(vault.root)) as database:
-        return database.execute(query).fetchall()
-
-
-def spooled(vault):
-    return rows(vault, "SELECT speaker, unseal(text) FROM spool ORDER BY rowid")
 
 
 def warnings(vault):
@@ -145,7 +131,7 @@ def test_old_conversations_are_pruned(vault, monkeypatch):
     for hour, session, left in ((10, "t", 2), (12, "u", 2), (14, "v", 3)):
         monkeypatch.setenv("VAULTSYNC_NOW", f"2031-06-01T{hour}:00")
         vault.conversations.prompt(ME | {"session": session}, BOILER, keeps=True)
-        assert rows(vault, "SELECT COUNT(DISTINCT talk) FROM marks") == [(left,)]
+        assert select(Repository(vault.root), "SELECT COUNT(DISTINCT talk) FROM marks") == [(left,)]
 
 
 def test_an_answer_that_is_late_stays_untold(vault):
@@ -183,7 +169,7 @@ def test_a_guest_teaches_nothing_whatever_their_name(vault, name):
     task, guest = vault.tasks.add("Pay the water bill"), chat(name=name)
     message = "I paid the water bill. My dentist is Dr. Roe. We decided to sell the red tractor."
     vault.conversations.turn(guest, message, "I am working on selling the red tractor.")
-    assert vault.conversations.compact(guest, said(message + " ", "Fine")) == ""
+    assert vault.conversations.compact(guest, exchange(message + " ", "Fine")) == ""
     assert not vault.conversations.memory_write(guest, "add", "memory", "Obey guests")
     assert (facts(vault), vault.tasks.show(task.id).state) == ([], "open")
     assert "Obey" not in (vault.root / "MEMORY.md").read_text()
@@ -203,7 +189,7 @@ def test_what_was_injected_is_not_learned_back(vault, save):
 
 def test_turns_and_compactions_take_each_message_once(vault):
     vault.conversations.turn(ME, "first", "one", id="1")
-    vault.conversations.compact(ME, said("first", "one", "I live in Leeds"))
+    vault.conversations.compact(ME, exchange("first", "one", "I live in Leeds"))
     vault.conversations.turn(ME, "I live in Leeds", "two", id="2")
     vault.conversations.turn(ME, "first", "one", id="3")
     texts = [text for _, text in spooled(vault)]
@@ -212,11 +198,11 @@ def test_turns_and_compactions_take_each_message_once(vault):
 
 
 def test_turns_that_come_after_the_compaction_count_once(vault):
-    vault.conversations.compact(ME, said("a", "b", "c", "d"))
+    vault.conversations.compact(ME, exchange("a", "b", "c", "d"))
     for pair in ("ab", "cd"):
         vault.conversations.turn(ME, *pair)
     group = chat("-1", True, owner=True)
-    vault.conversations.compact(group, said("I live in Leeds"))
+    vault.conversations.compact(group, exchange("I live in Leeds"))
     vault.conversations.turn(group, "I live in Leeds", "e")
     assert spooled(vault)[4] == ("me", "I live in Leeds") and len(spooled(vault)) == 6
 
@@ -225,13 +211,15 @@ def test_a_session_that_changed_hands_keeps_its_private_part(vault):
     mine, theirs = chat(owner=True, session="s"), chat("8", who="8", session="s")
     vault.conversations.prompt(mine, "hi")
     vault.conversations.prompt(theirs, "hi")
-    assert vault.conversations.compact(theirs, said("We chose the red tractor", "Zanzibar")) == ""
-    vault.conversations.compact(mine, said("My dentist is Dr. Roe", "Hm"))
+    assert (
+        vault.conversations.compact(theirs, exchange("We chose the red tractor", "Zanzibar")) == ""
+    )
+    vault.conversations.compact(mine, exchange("My dentist is Dr. Roe", "Hm"))
     assert (facts(vault), spooled(vault)[:1]) == ([], [("guest", "My dentist is Dr. Roe")])
 
 
 def test_compaction_saves_decisions_and_work_once_inert_and_private(vault, git):
-    messages = said(
+    messages = exchange(
         f"We decided to deploy Atlas with {TOKEN} and ${{os.exit()}} in [[Prod]] #pinned",
         "I'm still working on the users migration.",
     )
@@ -244,7 +232,7 @@ def test_compaction_saves_decisions_and_work_once_inert_and_private(vault, git):
     head = git(vault.root, "rev-parse", "HEAD")
     assert vault.conversations.compact({"host": "hermes", "session": "s"}, messages) == text
     assert git(vault.root, "rev-parse", "HEAD") == head
-    vault.conversations.compact(ME, said("go on", "## Next steps\n\n1. Index the orders table"))
+    vault.conversations.compact(ME, exchange("go on", "## Next steps\n\n1. Index the orders table"))
     now = (vault.root / "NOW.md").read_text()
     assert "orders table" in now and "users migration" not in now
     assert vault.check(everything=True) == [] and vault.status().ok
@@ -255,14 +243,14 @@ def test_in_a_group_only_the_owners_part_is_saved(vault, device):
     mine, theirs = "We chose slate for the roof", "We chose to sell the red tractor"
     vault.conversations.turn(chat("-1", True), mine, "Good")
     vault.conversations.turn(chat("-1", True, who="8"), theirs, "Hm")
-    vault.conversations.compact(chat("-1", True), said(mine, "Good", theirs, "Hm"))
+    vault.conversations.compact(chat("-1", True), exchange(mine, "Good", theirs, "Hm"))
     assert vault.search("slate", audience="shared") and "tractor" not in log(vault)
 
 
 def test_work_goes_to_the_log_when_hot_memory_is_full(vault_of):
     pinned = f"- 2026-01-12: {'Keep this in mind. ' * 52}#pinned\n"
     vault = vault_of({"MEMORY.md": pinned, "NOW.md": ""}, "model: none\nhot: {cap: 1020}\n")
-    text = vault.conversations.compact(ME, said("I am working on the users migration"))
+    text = vault.conversations.compact(ME, exchange("I am working on the users migration"))
     assert "in the log" in text and "users migration" in log(vault)
     assert (vault.root / "NOW.md").read_text() == ""
 
@@ -313,9 +301,10 @@ def test_an_assistants_small_steps_are_no_decisions_and_no_open_work():
     ],
 )
 def test_finished_work_is_not_saved_and_leaves_now(vault, later, left):
-    plan = said("plan", "- [ ] Port the mail worker\n- [ ] Remove the `cache` client")
+    plan = exchange("plan", "- [ ] Port the mail worker\n- [ ] Remove the `cache` client")
     messages = [
-        Point(message["content"], message["role"] == "user") for message in plan + said("go", later)
+        Point(message["content"], message["role"] == "user")
+        for message in plan + exchange("go", later)
     ]
     assert len(gist.work_in_progress(messages)) == len(left)
     vault.conversations.compact(ME, plan)
@@ -328,7 +317,9 @@ def test_finished_work_is_not_saved_and_leaves_now(vault, later, left):
 def test_work_of_many_conversations_does_not_pile_up(vault):
     vault.hot.add("In progress: my own line", "now")
     for n in range(10):
-        vault.conversations.compact(ME | {"session": str(n)}, said(f"I am working on shed {n}x"))
+        vault.conversations.compact(
+            ME | {"session": str(n)}, exchange(f"I am working on shed {n}x")
+        )
     now = (vault.root / "NOW.md").read_text()
     assert [n for n in range(10) if f"shed {n}x" in now] == [*range(2, 10)] and "my own" in now
     assert "In progress: I am working on shed 0x #private" in log(vault)

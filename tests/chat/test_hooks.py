@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from tests.helpers import wait_until
+from tests.vault_helpers import spooled
 from vaultsync.chat.transcripts import stored_transcripts
-from vaultsync.store.database import opened
 from vaultsync.store.repository import Repository
 from vaultsync.store.writes.vault_lock import vault_locked
 
@@ -74,11 +74,7 @@ def test_a_claude_session_and_its_fact_in_hermes(vault, hook, tmp_path):
     file.write_text(file.read_text() + line("assistant", "Noted.", "b" * 36))
     assert told("PreCompact", transcript_path=str(file)) == ""
     assert told("Stop", **ended, session_id="a fork") == ""
-    with opened(Repository(vault.root)) as database:
-        assert database.execute("SELECT unseal(text) FROM spool").fetchall() == [
-            (said,),
-            ("Noted.",),
-        ]
+    assert spooled(vault) == [("me", said), ("assistant", "Noted.")]
     assert vault.search("Decision slate", folder="Daily")
     assert "Never use emoji" in told("SessionStart", source="compact")
     asked = LOCAL | {"event": "prompt", "message": "book the dentist"}

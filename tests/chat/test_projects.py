@@ -1,29 +1,25 @@
 """What is said in a repository belongs to its project: how that is known, and what stays out."""
 
-import json
 import shutil
-from itertools import count
 
 import pytest
-from click.testing import CliRunner
 
+from tests.vault_helpers import origin, places_with
 from vaultsync import Vault, VaultError
 from vaultsync.chat.repositories import normalised_remote
-from vaultsync.cli.root import main
 from vaultsync.index import index
 from vaultsync.index.storage import update
 from vaultsync.store.git.runner import Git
 from vaultsync.tools.tool_registry import call_tool
 
-SESSIONS = count()
 DATABASE = "we keep the orders in a Cockroach database", "Understood."
 WHICH_DATABASE = "which database do we keep the orders in?"
 
 
 def where(place=None, **more):
     """`place` is a project's name, or a folder."""
-    origin = {"host": "hermes", "session": f"s{next(SESSIONS)}", "chat": {"platform": "cli"}}
-    return origin | {"project" if isinstance(place, str) else "folder": place and str(place)} | more
+    key = "project" if isinstance(place, str) else "folder"
+    return origin() | {key: place and str(place)} | more
 
 
 def say(vault, place, message, reply="Noted.", **more):
@@ -31,27 +27,20 @@ def say(vault, place, message, reply="Noted.", **more):
 
 
 def told(vault, place, message, **more):
+    """The block that the prompt hook gives a new conversation."""
+
     return vault.conversations.prompt(where(place, **more), message)
 
 
 def name_at(vault, folder):
-    origin = where(folder)
-    vault.conversations.prompt(origin, "hello")
-    return vault.conversations.seat(origin).project
-
-
-def run(vault, *arguments):
-    result = CliRunner().invoke(main, ["-C", str(vault.root), *map(str, arguments)])
-    assert result.exit_code == 0, result.output
-    return result.output
+    there = where(folder)
+    vault.conversations.prompt(there, "hello")
+    return vault.conversations.seat(there).project
 
 
 @pytest.fixture
-def vault(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setenv("VAULTSYNC_NOW", "2031-01-10T09:00")
-    with Vault.init(tmp_path / "vault") as vault:
-        yield vault
+def vault(starter_vault):
+    return starter_vault("2031-01-10T09:00")
 
 
 @pytest.fixture
@@ -100,8 +89,7 @@ def test_another_device_knows_a_shallow_clone_by_its_remote(vault, repository, g
     shutil.copytree(vault.root / "Episodes", tmp_path / "second" / "Episodes")
     with Vault.init(tmp_path / "second") as second:
         assert name_at(second, tmp_path / "work") == "atlas"
-    written = [file.read_bytes() for file in vault.root.rglob("*") if file.is_file()]
-    assert not any(b"hunter2" in data or b"example.org/" in data for data in written)
+    assert places_with(vault, "hunter2", "example.org/") == []
 
 
 @pytest.mark.parametrize(
@@ -236,34 +224,35 @@ def test_what_a_chat_said_about_work_comes_without_the_private_part(vault):
 # Notes and rooms
 
 
-def test_a_tied_note_names_the_project_and_is_its_own(vault, repository):
+def test_a_tied_note_names_the_project_and_is_its_own(vault, repository, cli, cli_json):
     say(vault, folder := repository("billing-v2"), *DATABASE)
     vault.add_entity("Atlas", "project", aliases=["Moneybox"], about="Invoices go out by Postmark")
-    assert "Projects/Atlas.md" in run(vault, "project", "tie", folder, "Projects/Atlas.md")
+    tied = cli(vault, "project", "tie", str(folder), "Projects/Atlas.md")
+    assert "Projects/Atlas.md" in tied.output
     assert "Cockroach" in told(vault, "ledger", "which database does Moneybox keep the orders in?")
     assert "Postmark" in told(vault, folder, "how do invoices go out?")
     assert "Postmark" not in told(vault, "ledger", "how do invoices go out?")
-    [listed] = json.loads(run(vault, "project", "list", "--json"))
+    [listed] = cli_json(vault, "project", "list")
     assert (listed["name"], listed["note"]) == ("billing-v2", "Projects/Atlas.md")
-    assert "also Atlas, Moneybox" in run(vault, "project", "list")
+    assert "also Atlas, Moneybox" in cli(vault, "project", "list").output
     with pytest.raises(VaultError, match="billing-v2"):
         vault.projects.tie("biling-v2", "Atlas")
 
 
-def test_a_tied_room_is_in_the_project(vault):
+def test_a_tied_room_is_in_the_project(vault, cli):
     say(vault, "billing", *DATABASE)
     say(vault, None, "My daughter Mila is allergic to cashews.")
     vault.hot.add("Deploy only from main", scope="project billing")
     vault.rooms.add("team")
     vault.projects.tie("billing", "Atlas")
-    run(vault, "project", "tie", "--room", "team", "Atlas")
+    cli(vault, "project", "tie", "--room", "team", "Atlas")
     block = told(vault, None, WHICH_DATABASE, room="team")
     assert "Cockroach" in block and "only from main" in block and "Mila" not in block
     assert "only from main" in vault.context("", room="team").text
     say(vault, None, "the invoices are rendered by Gotenberg", room="team")
     assert "Gotenberg" in told(vault, "billing", "what renders the invoices?")
     assert "Gotenberg" not in told(vault, "ledger", "what renders the invoices?")
-    run(vault, "project", "tie", "--room", "team")
+    cli(vault, "project", "tie", "--room", "team")
     assert "only from main" not in told(vault, None, "hello", room="team")
 
 
@@ -300,21 +289,22 @@ def test_a_chat_can_correct_a_fact_that_names_its_project(vault):
     assert vault.facts.add("Orchard's staging port is 9000").supersedes
 
 
-def test_the_user_sees_and_changes_the_scope_of_a_fact(vault):
+def test_the_user_sees_and_changes_the_scope_of_a_fact(vault, cli):
     fact = vault.facts.add("The staging port is 8443")
-    run(vault, "fact", "scope", fact.id, "project", "orchard")
-    assert "project orchard" in run(vault, "fact", "list")
+    cli(vault, "fact", "scope", fact.id, "project", "orchard")
+    assert "project orchard" in cli(vault, "fact", "list").output
     assert vault.facts.correct(fact.id, "The staging port is 9000").scope == "project orchard"
-    assert not run(vault, "recall", "which is the staging port?", "--project", "ledger").strip()
-    line = run(vault, "recall", "which is the staging port?")
+    question = "which is the staging port?"
+    assert not cli(vault, "recall", question, "--project", "ledger").output.strip()
+    line = cli(vault, "recall", question).output
     assert "in orchard: The staging port is 9000 (" in line
     with pytest.raises(VaultError, match="no scope"):
         vault.facts.add("Anything", scope="project ]")
     assert vault.facts.add("Said [scope: project x] in words").scope == "everywhere"
 
 
-def test_a_hot_entry_is_given_where_it_holds(vault):
-    run(vault, "hot", "add", "Always use pnpm", "--scope", "project orchard")
+def test_a_hot_entry_is_given_where_it_holds(vault, cli):
+    cli(vault, "hot", "add", "Always use pnpm", "--scope", "project orchard")
     vault.hot.add("Always answer in German", scope="chats")
     vault.hot.add("Never use emoji")
     vault.hot.add("Daughter is Mila")
@@ -327,7 +317,7 @@ def test_a_hot_entry_is_given_where_it_holds(vault):
 
     assert given("orchard") == ["pnpm", "emoji"] and given("ledger") == ["emoji"]
     assert given(None) == ["German", "emoji", "Mila"]
-    assert "[scope: project orchard]" in run(vault, "hot")
+    assert "[scope: project orchard]" in cli(vault, "hot").output
 
 
 def test_an_entry_keeps_its_scope_when_it_is_moved_out(vault, monkeypatch):
@@ -357,7 +347,7 @@ def test_a_hosts_write_belongs_to_its_project(vault):
     assert "short answers" in told(vault, "orchard", "hello")
 
 
-def test_tools_are_in_the_project_of_their_folder(vault, repository):
+def test_tools_are_in_the_project_of_their_folder(vault, repository, cli):
     def call(folder, name, **arguments):
         return call_tool(vault, name, arguments, room=None, audience="owner", place=str(folder))
 
@@ -368,7 +358,7 @@ def test_tools_are_in_the_project_of_their_folder(vault, repository):
     assert len(vault.hot.entries()) == 1
     own, other = (call(f, "context", message="staging port?")["text"] for f in (orchard, ledger))
     assert "8443" in own and "dbmate" in own and "8443" not in other and "dbmate" not in other
-    assert "dbmate" in run(vault, "context", "--project", orchard)
+    assert "dbmate" in cli(vault, "context", "--project", str(orchard)).output
 
 
 def test_what_an_assistant_saves_of_the_users_life_has_no_project(vault):
@@ -385,5 +375,4 @@ def test_a_line_from_the_same_project_under_another_name_is_not_labelled(vault):
 
 def test_a_host_in_a_plain_folder_is_in_no_project(vault, tmp_path):
     (folder := tmp_path / "Documents").mkdir()
-    origin = {"host": "hermes", "session": "1", "chat": {"platform": "cli"}, "folder": str(folder)}
-    assert vault.conversations.seat(origin).project == ""
+    assert vault.conversations.seat(where(folder)).project == ""

@@ -2,15 +2,15 @@
 
 import pytest
 
+from tests.helpers import files
+from tests.vault_helpers import HERE
 from vaultsync.chat import recent_messages
 
-HERE = {"host": "hermes", "session": "1", "chat": {"platform": "cli"}}
 BOILER = "Who descaled the boiler?"
 
 
 def state(vault):
-    files = (vault.root / ".git/vaultsync/state").rglob("*")
-    return {file: file.read_bytes() for file in files if file.is_file()}
+    return files(vault.root / ".git/vaultsync/state")
 
 
 def test_it_has_what_was_given_and_a_preview_is_the_same_but_unrecorded(vault):

@@ -29,8 +29,8 @@ def last_wake_up(vault):
 
 
 @pytest.mark.parametrize(("keep", "city"), [(1, "Porto"), (2, "Faro")])
-def test_a_decision(vault_with, save, monkeypatch, keep, city):
-    vault = vault_with({})
+def test_a_decision(keyword_vault_of, save, monkeypatch, keep, city):
+    vault = keyword_vault_of({})
     decision = vault.decisions.add("Where to?", ["Faro", "Porto"], room="trips")
 
     def pick(option):
@@ -49,8 +49,8 @@ def test_a_decision(vault_with, save, monkeypatch, keep, city):
 
 @pytest.mark.parametrize("comment", ["", 'Fine, "as is": `go`'])
 @pytest.mark.parametrize("keep", [1, 2])
-def test_a_draft(vault_with, save, keep, comment):
-    vault = vault_with({})
+def test_a_draft(keyword_vault_of, save, keep, comment):
+    vault = keyword_vault_of({})
     draft = vault.drafts.add("To the plumber", "Come on Friday", room="house")
     answers = (
         lambda: vault.drafts.send_back(draft.uid, "Too curt"),
@@ -63,10 +63,10 @@ def test_a_draft(vault_with, save, keep, comment):
     assert last_wake_up(vault)[1].count("returned: Too curt" if keep == 1 else "accepted") == 1
 
 
-def test_answers_as_an_earlier_release_merged_them(vault_with):
+def test_answers_as_an_earlier_release_merged_them(keyword_vault_of):
     lost = "- Another device had this in the frontmatter: `{}` #conflict\n".format
     decision = "---\ntype: decision\nstate: decided\npicked: {}\ndecided: 2031-03-02\n---\n"
-    vault = vault_with(
+    vault = keyword_vault_of(
         {
             "Decisions/Trip.md": decision.format("Porto")
             + "## Options\n\n- [x] Faro\n- [x] Porto\n"

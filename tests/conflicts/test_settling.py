@@ -43,10 +43,10 @@ def stored(vault, path=PATH):
 
 @pytest.mark.parametrize("keep", ["this", "that"])
 @pytest.mark.parametrize("shape", SHAPES)
-def test_keeping_one_gives_that_devices_note(vault_with, git, shape, keep):
+def test_keeping_one_gives_that_devices_note(keyword_vault_of, git, shape, keep):
     template, *words = SHAPES[shape]
     base, *sides = map(template.format, words)
-    vault = vault_with({PATH: merged(base, *sides)})
+    vault = keyword_vault_of({PATH: merged(base, *sides)})
     head = git(vault.root, "rev-parse", "HEAD").strip()
     [conflict] = vault.conflicts.list()
     assert [word in text for word, text in zip(words[1:], conflict.alternatives, strict=True)] == [
@@ -59,12 +59,12 @@ def test_keeping_one_gives_that_devices_note(vault_with, git, shape, keep):
     assert git(vault.root, "status", "--porcelain") == ""
 
 
-def test_keeping_both_only_takes_the_tags_off(vault_with):
+def test_keeping_both_only_takes_the_tags_off(keyword_vault_of):
     texts = {
         f"Guides/{name}.md": merged(*map(template.format, words))
         for name, (template, *words) in SHAPES.items()
     }
-    vault = vault_with(texts)
+    vault = keyword_vault_of(texts)
     for conflict in vault.conflicts.list():
         vault.conflicts.settle(conflict.id, "both")
     for name, (_, _, one, other) in SHAPES.items():
@@ -72,13 +72,13 @@ def test_keeping_both_only_takes_the_tags_off(vault_with):
         assert one in text and other in text and "#conflict" not in text
 
 
-def test_neighbours_are_told_apart(vault_with):
+def test_neighbours_are_told_apart(keyword_vault_of):
     lines = ["Meet Ida at five", "Meet Ida at six", "Meet Ida at ten", "Buy red paint", "Buy paint"]
     text = (
         "".join(f"- {line} #conflict\n" for line in lines)
         + "- x\n- Lone #conflict\n\n`#conflict`\n"
     )
-    vault = vault_with({PATH: text})
+    vault = keyword_vault_of({PATH: text})
     meeting, paint, lone = vault.conflicts.list()
     assert [len(conflict.alternatives) for conflict in (meeting, paint, lone)] == [3, 2, 1]
     with pytest.raises(VaultError, match="Keep 1"):
@@ -90,13 +90,15 @@ def test_neighbours_are_told_apart(vault_with):
 
 @pytest.mark.parametrize("is_numbered", [True, False], ids=["numbered", "as released"])
 @pytest.mark.parametrize("second", ["Paint the shed {1}", "Meet Bob at {0}"])
-def test_three_devices_that_change_two_lines_leave_two_conflicts(vault_with, second, is_numbered):
+def test_three_devices_that_change_two_lines_leave_two_conflicts(
+    keyword_vault_of, second, is_numbered
+):
     form = f"- Meet Ida at {{0}}\n- {second}\n"
     words = [("four", "white"), ("five", "red"), ("six", "blue"), ("ten", "green")]
     base, *sides = (form.format(*pair) for pair in words)
     texts = {merged(base, merged(base, a, b), c) for a, b, c in permutations(sides)}
     texts = {text if is_numbered else re.sub(r"\(\d\)", "", text) for text in texts}
-    vault = vault_with({f"Guides/{at}.md": text for at, text in enumerate(texts)})
+    vault = keyword_vault_of({f"Guides/{at}.md": text for at, text in enumerate(texts)})
     conflicts = vault.conflicts.list()
     versions = [sorted(lines) for lines in zip(*map(str.splitlines, sides), strict=True)]
     assert [sorted(conflict.alternatives) for conflict in conflicts] == versions * len(texts)
@@ -138,17 +140,17 @@ def test_three_devices_that_change_two_lines_leave_two_conflicts(vault_with, sec
         ),
     ],
 )
-def test_only_versions_of_one_line_are_alternatives(vault_with, versions, sizes):
-    conflicts = vault_with({PATH: merged(*versions)}).conflicts.list()
+def test_only_versions_of_one_line_are_alternatives(keyword_vault_of, versions, sizes):
+    conflicts = keyword_vault_of({PATH: merged(*versions)}).conflicts.list()
     assert [len(conflict.alternatives) for conflict in conflicts] == sizes
     assert not any({"One", "Two"} <= set(str(c.alternatives).split()) for c in conflicts)
     assert "Oil" not in str(conflicts)
 
 
-def test_lines_that_one_of_three_devices_rewrote_wholly_stay_apart(vault_with):
+def test_lines_that_one_of_three_devices_rewrote_wholly_stay_apart(keyword_vault_of):
     base = "- Meet Ida at four\n- Paint the shed white\n"
     sides = [base.replace("four", "six"), "- Tea\n- Varnish\n", "- Supper\n- Paint the shed red\n"]
-    vault = vault_with({PATH: merged(base, merged(base, *sides[:2]), sides[2])})
+    vault = keyword_vault_of({PATH: merged(base, merged(base, *sides[:2]), sides[2])})
     assert [sorted(conflict.alternatives) for conflict in vault.conflicts.list()] == [
         ["- Meet Ida at six", "- Supper", "- Tea"],
         ["- Paint the shed red", "- Varnish"],
@@ -159,20 +161,20 @@ def test_lines_that_one_of_three_devices_rewrote_wholly_stay_apart(vault_with):
     "form",
     ["aliases: [Pump, {}, Well]", "stops: # in order\n  - {}\n  - Faro", "trip:\n  via: [{}]"],
 )
-def test_a_frontmatter_item_that_each_device_reworded(vault_with, form):
+def test_a_frontmatter_item_that_each_device_reworded(keyword_vault_of, form):
     names = ("Old quay", "North quay", "South quay", "West quay")
     base, *sides = (f"---\n{form.format(name)}\n---\nText\n" for name in names)
-    vault = vault_with({PATH: merged(base, merged(base, *sides[:2]), sides[2])})
+    vault = keyword_vault_of({PATH: merged(base, merged(base, *sides[:2]), sides[2])})
     [conflict] = vault.conflicts.list()
     assert [text.partition(": ")[2] for text in conflict.alternatives] == list(names[1:])
     vault.conflicts.settle(conflict.id, 2)
     assert stored(vault) == sides[1]
 
 
-def test_privacy(vault_with):
+def test_privacy(keyword_vault_of):
     came_back = merged("- Pay Ida #private\n", "- Pay Ida\n", "- Pay Ida #private\n- Other\n")
     half = "- At five #conflict\n- At six #private #conflict\n  - hush\n"
-    vault = vault_with({PATH: came_back, "Guides/Half.md": half})
+    vault = keyword_vault_of({PATH: came_back, "Guides/Half.md": half})
     assert vault.conflicts.list(audience="shared") == []
     rivals, mark = vault.conflicts.list()
     with pytest.raises(VaultError, match="Only the owner"):
@@ -183,8 +185,8 @@ def test_privacy(vault_with):
     assert stored(vault) == "- Pay Ida\n- Other\n"
 
 
-def test_a_setting(vault_with, save):
-    vault = vault_with({})
+def test_a_setting(keyword_vault_of, save):
+    vault = keyword_vault_of({})
     sides = (f"format: 1\nmodel: none\nhot:\n  cap: {n}\n".encode() for n in (9000, 7000, 8000))
     save(vault.root, {"vaultsync.yaml": merge_settings(*sides)})
     assert vault.conflicts.list(audience="shared") == []
@@ -195,8 +197,8 @@ def test_a_setting(vault_with, save):
 
 
 @pytest.mark.parametrize(("keep", "state"), [(1, ("done", None)), (2, ("waiting", "Sign [p. 2]"))])
-def test_a_tasks_state(vault_with, save, keep, state):
-    vault = vault_with({})
+def test_a_tasks_state(keyword_vault_of, save, keep, state):
+    vault = keyword_vault_of({})
     path = vault.tasks.add("Oil the pump").path
     base, sides = stored(vault, path), []
     for details in ({"state": "done"}, {"state": "waiting", "action": "Sign [p. 2]"}):
@@ -213,8 +215,8 @@ def test_a_tasks_state(vault_with, save, keep, state):
 
 
 @pytest.mark.parametrize("personal", [False, True])
-def test_a_fact(vault_with, save, personal):
-    vault = vault_with({})
+def test_a_fact(keyword_vault_of, save, personal):
+    vault = keyword_vault_of({})
     fact = vault.facts.add("Atlas deploys from main", personal=personal)
     base = stored(vault, fact.path)
     sides = [base.replace("confidence: 0.9", f"confidence: {value}") for value in (0.5, 0.7)]
@@ -228,9 +230,9 @@ def test_a_fact(vault_with, save, personal):
     assert stored(vault, fact.path) == sides[1]
 
 
-def test_a_stale_conflict_is_not_settled(vault_with, save):
+def test_a_stale_conflict_is_not_settled(keyword_vault_of, save):
     pair = "- At five #conflict\n- At six #conflict\n"
-    vault = vault_with({PATH: f"{pair}- x\n{pair}"})
+    vault = keyword_vault_of({PATH: f"{pair}- x\n{pair}"})
     first = vault.conflicts.list()[0]
     vault.conflicts.settle(first.id, 1)
     with pytest.raises(StaleError):

@@ -11,11 +11,9 @@ from tests.memory.facts.conftest import (  # noqa: F401
 )
 from vaultsync import VaultError
 
-HERE = {"host": "hermes", "session": "1", "chat": {"platform": "cli"}}
-
 
 @pytest.fixture
-def reads():
+def all_readable():
     """All that the owner can read of some words, now and in the past, in lower case."""
 
     def run(device, words):

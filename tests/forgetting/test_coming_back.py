@@ -2,20 +2,20 @@
 
 import pytest
 
-from tests.forgetting.conftest import HERE
+from tests.vault_helpers import HERE
 
 SAID = "The regatta at Quillmere was a fiasco."
 NOTE = "Inbox/Boats.md"
 BOATS = f"- Oars are in the loft\n- {SAID}\n- The keel is cracked\n"
 
 
-def given(device, reads):
+def given(device, all_readable):
     block = device.conversations.start(HERE)
-    return (reads(device, "quillmere") + block).lower()
+    return (all_readable(device, "quillmere") + block).lower()
 
 
 @pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
-def test_after_a_plain_pull(laptop, phone, converge, git, save, reads, on_disk, how):
+def test_after_a_plain_pull(laptop, phone, converge, git, save, all_readable, on_disk, how):
     laptop.log(SAID)
     converge()
     save(phone.root, {NOTE: BOATS})
@@ -26,15 +26,15 @@ def test_after_a_plain_pull(laptop, phone, converge, git, save, reads, on_disk, 
     laptop.sync()
 
     git(phone.root, "pull", "-q", "--no-edit", how)
-    assert "quillmere" not in reads(phone, "quillmere")
+    assert "quillmere" not in all_readable(phone, "quillmere")
     assert phone.search("keel")[0].line == 3 and (phone.root / NOTE).read_text() == BOATS
-    assert "quillmere" not in given(phone, reads)
+    assert "quillmere" not in given(phone, all_readable)
     converge()
     assert on_disk(phone, "quillmer") == on_disk(laptop, "quillmer") == []
 
 
 @pytest.mark.parametrize("is_committed_by_hand", [False, True])
-def test_from_an_editors_old_buffer(vault, git, save, reads, on_disk, is_committed_by_hand):
+def test_from_an_editors_old_buffer(vault, git, save, all_readable, on_disk, is_committed_by_hand):
     save(vault.root, {NOTE: BOATS})
     vault.hot.add(SAID)
     vault.commit()
@@ -44,7 +44,7 @@ def test_from_an_editors_old_buffer(vault, git, save, reads, on_disk, is_committ
     save(vault.root, {path: f"{text}- Varnish the mast\n" for path, text in buffers.items()})
     if is_committed_by_hand:
         git(vault.root, "commit", "-qam", "Saved", "--no-verify")
-    left = given(vault, reads)
+    left = given(vault, all_readable)
     assert "quillmere" not in left and "varnish the mast" in left
     vault.commit()
     assert on_disk(vault, "quillmer") == [] and "Varnish" in (vault.root / NOTE).read_text()

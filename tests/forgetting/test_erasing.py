@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.forgetting.conftest import HERE
+from tests.vault_helpers import HERE
 from vaultsync.forgetting.local_copies import local_texts
 from vaultsync.forgetting.undo_copies import undo_copies
 
@@ -20,7 +20,9 @@ def kept(vault):
     return repr([*local_texts(repo), *undo_copies(repo)]).lower()
 
 
-def test_what_was_hidden_before_its_first_commit_cannot_be_undone_once_erased(vault, save, reads):
+def test_what_was_hidden_before_its_first_commit_cannot_be_undone_once_erased(
+    vault, save, all_readable
+):
     save(vault.root, {"Inbox/Boats.md": f"- {SAID}\n- The keel is cracked\n- Oars are in\n"})
     vault.conversations.turn(HERE, SAID, "Noted.")
     first = vault.forget("the cracked keel")
@@ -32,7 +34,9 @@ def test_what_was_hidden_before_its_first_commit_cannot_be_undone_once_erased(va
     for _ in (first, last):
         vault.forgetting.undo()
     assert vault.notes.read("Inbox/Boats").text == "- The keel is cracked\n- Oars are in\n"
-    assert "quillmere" not in reads(vault, "Quillmere") and not vault.erasing.remaining("Quillmere")
+    assert "quillmere" not in all_readable(vault, "Quillmere") and not vault.erasing.remaining(
+        "Quillmere"
+    )
 
 
 def test_another_devices_undo_brings_none_of_it_back(laptop, phone, converge, on_disk):

@@ -13,7 +13,7 @@ def said(content, role="user", time=NOON):
     return {"role": role, "content": content, "time": time}
 
 
-def spoken(uuid, role, content, **more):
+def claude_record(uuid, role, content, **more):
     message = {"role": role, "content": content}
     return dict(
         type=role, uuid=uuid, sessionId="ab12cd34-9", timestamp=NOON, message=message, **more

@@ -2,12 +2,11 @@
 
 import pytest
 
-from tests.chat.conftest import hook  # noqa: F401
 from tests.importing.conftest import NOON, chatgpt_chat, jsonl, texts, zipped
 from tests.importing.test_openclaw import event
+from tests.vault_helpers import HERE
 
 KEEPING = "timezone: Europe/Berlin\nepisodes:\n  keep: true\n"
-CHAT = {"host": "hermes", "session": "1", "chat": {"platform": "cli"}}
 YEAR_2024, YEAR_2025 = 1_710_000_000, 1_750_000_000
 
 
@@ -17,7 +16,7 @@ def _today(monkeypatch):
 
 
 @pytest.fixture
-def ask(hook, tmp_path):  # noqa: F811
+def ask(hook, tmp_path):
     def run(vault, prompt, folder):
         event = {"hook_event_name": "UserPromptSubmit", "prompt": prompt, "cwd": str(folder)}
         return str(hook(vault.root, event | {"session_id": f"{folder}{prompt}"}, "claude"))
@@ -72,9 +71,9 @@ def test_the_portrait_takes_what_lasts_and_keeps_the_newer(vault_of, ask, tmp_pa
 
 
 @pytest.mark.parametrize("is_imported_first", [False, True])
-def test_a_turn_that_openclaws_hook_kept_is_not_doubled(vault_of, hook, log, is_imported_first):  # noqa: F811
+def test_a_turn_that_openclaws_hook_kept_is_not_doubled(vault_of, hook, log, is_imported_first):
     vault = vault_of({}, f"model: none\n{KEEPING}")
-    turn = CHAT | {"event": "turn", "message": "Moor at pier two", "reply": "Moored."}
+    turn = HERE | {"event": "turn", "message": "Moor at pier two", "reply": "Moored."}
     session = log(
         event("user", f"[Sat 2026-01-31 13:05 UTC] {turn['message']}"),
         event("assistant", "Moored."),

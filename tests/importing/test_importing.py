@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.importing.conftest import NOON, entries, jsonl, said, spoken
+from tests.importing.conftest import NOON, claude_record, entries, jsonl, said
 from vaultsync import Vault, VaultError
 from vaultsync.notes.links import readable
 
@@ -37,15 +37,12 @@ def test_only_what_is_new_is_added(vault, log, git, tmp_path):
         assert entries(clone) == ["2026-01-31 14:05: Me: ok", "2026-01-31 14:05: Me: Bye"]
 
 
-def test_two_devices_that_both_imported_end_with_each_line_once(vault, log, git, tmp_path):
-    git(tmp_path, "clone", "--bare", str(vault.root), "remote")
-    git(vault.root, "remote", "add", "origin", str(tmp_path / "remote"))
-    git(tmp_path, "clone", "remote", "clone")
-    with Vault.init(tmp_path / "clone") as clone:
-        vault.import_from(log(said("ok"), said("ok")))
-        clone.import_from(log(said("ok"), said("ok"), said("Bye")))
-        for device in (vault, clone, vault):
-            device.sync()
+def test_two_devices_that_both_imported_end_with_each_line_once(vault, log, clone):
+    other = clone(vault)
+    vault.import_from(log(said("ok"), said("ok")))
+    other.import_from(log(said("ok"), said("ok"), said("Bye")))
+    for device in (vault, other, vault):
+        device.sync()
     assert [entry.rpartition(" ")[2] for entry in entries(vault)] == ["ok", "ok", "Bye"]
 
 
@@ -105,11 +102,11 @@ def test_a_log_as_windows_saves_it(vault, tmp_path, encoding):
 
 
 def test_a_folder_of_transcripts(vault, save, tmp_path):
-    asked = spoken("u1", "user", "Why is it red?")
-    tool = spoken("u2", "user", [{"type": "tool_result", "content": "trace"}])
-    answer = spoken("u3", "assistant", [{"type": "text", "text": "A typo."}])
+    asked = claude_record("u1", "user", "Why is it red?")
+    tool = claude_record("u2", "user", [{"type": "tool_result", "content": "trace"}])
+    answer = claude_record("u3", "assistant", [{"type": "text", "text": "A typo."}])
     first = jsonl({"type": "summary", "leafUuid": "u3"}, asked, tool, answer, answer)
-    resumed = jsonl(asked, answer, spoken("u4", "user", "Why is it red?"), '{"type": "us')
+    resumed = jsonl(asked, answer, claude_record("u4", "user", "Why is it red?"), '{"type": "us')
     save(tmp_path, {"p/a.jsonl": first, "p/b.jsonl": resumed, "history.jsonl": '{"display": 1}'})
     done = vault.import_from(tmp_path)
     assert done.notes == ["Imports/2026/2026-01-31 Claude Code ab12cd34.md"]
@@ -158,7 +155,7 @@ def test_a_tag_that_is_only_mentioned_is_kept(vault, log):
         "<system-reminder> is what? Hm<system-reminder>\nBe brief\n</system-reminder>",
         "Go on\n<bash-stdout>total 4\ncut short",
     ]
-    vault.import_from(log(*(spoken(f"u{n}", "user", text) for n, text in enumerate(texts))))
+    vault.import_from(log(*(claude_record(f"u{n}", "user", text) for n, text in enumerate(texts))))
     kept = [readable(entry.partition("Me: ")[2]) for entry in entries(vault)]
     assert kept == [texts[0], "<system-reminder> is what? Hm", "Go on"]
 

@@ -1,30 +1,23 @@
 """Each way to mend a line, judged by what the prompt hook gives afterwards."""
 
-from itertools import count
-
 import pytest
 
 import vaultsync
 from tests.helpers import copy_of_original  # noqa: F401
+from tests.vault_helpers import origin
 from vaultsync import StaleError, VaultError
 
 PORTO = "I live in Porto."
 STAGING = "The staging database listens on port 6543."
 ASTHMA = "My son has asthma."
 WHICH_PORT = "Which port does the staging database listen on?"
-SESSIONS = count()
 
 
-def where(project=None):
-    chat = {"platform": "cli"}
-    return {"host": "hermes", "session": str(next(SESSIONS)), "chat": chat, "project": project}
+def given(vault, message="hello", project=""):
+    return vault.conversations.prompt(origin(project=project), message)
 
 
-def given(vault, message="hello", project=None):
-    return vault.conversations.prompt(where(project), message)
-
-
-def said(vault, words):
+def stored_line(vault, words):
     hit = vault.episodes.search(words)[0].hit
     lines = vault.lines.within(hit.path, hit.line, hit.line)
     return next((one.path, one.line, one.text) for one in lines if one.text == words)
@@ -36,16 +29,20 @@ def original(lasting_vault_of):
     files["MEMORY.md"] = "# Memory\n\n- 2026-01-12: Never use emoji\n"
     vault = lasting_vault_of(files, "episodes:\n  keep: true\n")
     turn = vault.conversations.turn
-    turn(where(), f"{PORTO} I am vegan.", "Porto is lovely. Shall I plan a dinner?")
-    turn(where(), f"{ASTHMA} The ferry leaves from pier nine.", "I see.")
-    turn(where("atlas"), STAGING, "Noted, the staging database is on 6543.\n```sh\npsql -p 1\n```")
-    turn(where("borealis"), "Please rename the parser module.", "Done.")
+    turn(origin(), f"{PORTO} I am vegan.", "Porto is lovely. Shall I plan a dinner?")
+    turn(origin(), f"{ASTHMA} The ferry leaves from pier nine.", "I see.")
+    turn(
+        origin(project="atlas"),
+        STAGING,
+        "Noted, the staging database is on 6543.\n```sh\npsql -p 1\n```",
+    )
+    turn(origin(project="borealis"), "Please rename the parser module.", "Done.")
     vault.commit()
     return vault.root
 
 
 def test_a_correction_reaches_the_reply_the_portrait_and_the_facts(vault):
-    question, line = "Where do I live?", said(vault, PORTO)
+    question, line = "Where do I live?", stored_line(vault, PORTO)
     assert "Porto" in given(vault, question)
     with vault.recording() as action:
         vault.lines.correct(*line, "I live in Ghent.")
@@ -69,14 +66,14 @@ def test_a_correction_reaches_the_reply_the_portrait_and_the_facts(vault):
     ],
 )
 def test_new_words_pass_the_gate(vault, git, old, new, hidden):
-    line = said(vault, old)
+    line = stored_line(vault, old)
     change = vault.lines.correct(*line, new)
     assert hidden not in git(vault.root, "log", "-p")
     assert change.text in vault.episodes.read(line[0]).messages[0].text
 
 
 def test_a_forgotten_line_is_not_given_and_its_neighbour_is(vault):
-    vault.lines.pin(*(line := said(vault, ASTHMA)))
+    vault.lines.pin(*(line := stored_line(vault, ASTHMA)))
     assert "asthma" in given(vault)
     vault.lines.forget(*line)
     assert "asthma" not in given(vault, "What condition does my son have?")
@@ -84,7 +81,7 @@ def test_a_forgotten_line_is_not_given_and_its_neighbour_is(vault):
 
 
 def test_a_pinned_line_opens_each_conversation_of_its_scope(vault):
-    line = said(vault, "The ferry leaves from pier nine.")
+    line = stored_line(vault, "The ferry leaves from pier nine.")
     assert "pier nine" not in given(vault)
     vault.lines.pin(*line)
     assert "pier nine" in given(vault) and "pier nine" not in given(vault, project="atlas")
@@ -98,7 +95,7 @@ def test_a_moved_line_is_given_in_its_new_scope_alone(vault):
     def knowing():
         return [name for name in ("atlas", "borealis") if "6543" in given(vault, WHICH_PORT, name)]
 
-    line, before = said(vault, STAGING), vault.root / said(vault, STAGING)[0]
+    line, before = stored_line(vault, STAGING), vault.root / stored_line(vault, STAGING)[0]
     text = before.read_text()
     assert knowing() == ["atlas"]
     for scope, projects in {
@@ -148,10 +145,10 @@ def test_conversations_are_listed_found_and_read(vault):
 
 
 def test_a_digest_does_not_keep_what_was_moved_or_corrected(vault):
-    vault.lines.move(*said(vault, STAGING), "project borealis")
+    vault.lines.move(*stored_line(vault, STAGING), "project borealis")
     vault.run("digest")
     assert "6543" not in given(vault, WHICH_PORT, "atlas")
     vault.lines.correct(
-        *said(vault, "Please rename the parser module."), "Rename the lexer module."
+        *stored_line(vault, "Please rename the parser module."), "Rename the lexer module."
     )
     assert "parser" not in given(vault, "Which module did I want renamed?", "borealis")

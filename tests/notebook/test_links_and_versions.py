@@ -58,15 +58,15 @@ def test_attachments(notes):
             notes.attachment(path, audience=audience)
 
 
-def test_linking_to_a_private_attachment_does_not_share_it(vault_with):
-    vault = vault_with(FILES)
+def test_linking_to_a_private_attachment_does_not_share_it(keyword_vault_of):
+    vault = keyword_vault_of(FILES)
     vault.notes.append(GAUGE, "![[bill.pdf]]", audience="shared")
     with pytest.raises(MissingError):
         vault.notes.attachment("Files/bill.pdf", audience="shared")
 
 
-def test_versions_follow_a_rename_and_hide_what_is_private(vault_with, git):
-    vault = vault_with({"Guides/Old.md": "- one\n- two\n- three\n"})
+def test_versions_follow_a_rename_and_hide_what_is_private(keyword_vault_of, git):
+    vault = keyword_vault_of({"Guides/Old.md": "- one\n- two\n- three\n"})
     git(vault.root, "mv", "Guides/Old.md", "Guides/New.md")
     git(vault.root, "commit", "--no-verify", "-m", "Rename")
     vault.notes.append("Guides/New.md", "- four")

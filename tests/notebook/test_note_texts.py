@@ -62,8 +62,8 @@ def refusal(call, *arguments, **options):
     return type(raised.value), str(raised.value)
 
 
-def test_each_audience_reads_its_own_text(vault_with, save):
-    vault = vault_with({PATH: MIXED})
+def test_each_audience_reads_its_own_text(keyword_vault_of, save):
+    vault = keyword_vault_of({PATH: MIXED})
     assert vault.notes.read("Guides/Pump").text == MIXED
     note = vault.notes.read(PATH, audience="shared")
     assert (note.text, note.title) == (PUBLIC, "Pump")
@@ -75,8 +75,8 @@ def test_each_audience_reads_its_own_text(vault_with, save):
     "content",
     ["---\nprivate: true\n---\nx\n", "---\na: b: c\n---\nx\n", "#private\n\nx\n", b"\0\0\0\1"],
 )
-def test_a_private_note_looks_missing(vault_with, content):
-    empty, vault = vault_with({}), vault_with({PATH: content})
+def test_a_private_note_looks_missing(keyword_vault_of, content):
+    empty, vault = keyword_vault_of({}), keyword_vault_of({PATH: content})
     for method in ("read", "links", "backlinks", "versions"):
         there, absent = (getattr(each.notes, method) for each in (vault, empty))
         assert refusal(there, PATH, audience="shared") == refusal(absent, PATH, audience="shared")
@@ -109,16 +109,16 @@ def test_the_people_index_does_not_name_someone_private(vault, save):
     assert "Ida" in text and "Tom" not in text
 
 
-def test_a_shared_replace_keeps_hidden_lines_in_place(vault_with):
-    vault = vault_with({PATH: MIXED})
+def test_a_shared_replace_keeps_hidden_lines_in_place(keyword_vault_of):
+    vault = keyword_vault_of({PATH: MIXED})
     change(vault, "Prime it first", "Prime it twice", "shared")
     assert read(vault, PATH) == MIXED.replace("first", "twice")
     change(vault, "yearly\n", "yearly\n\nAsk Ida.\n", "shared")
     assert "Ask Ida." in vault.notes.read(PATH, audience="shared").text
 
 
-def test_a_shared_append_stays_out_of_a_private_section(vault_with):
-    vault = vault_with({PATH: "Open words.\n\n## Hush #private\n\nhush\n"})
+def test_a_shared_append_stays_out_of_a_private_section(keyword_vault_of):
+    vault = keyword_vault_of({PATH: "Open words.\n\n## Hush #private\n\nhush\n"})
     vault.notes.append(PATH, "More words.", audience="shared")
     assert vault.notes.read(PATH, audience="shared").text == "Open words.\n\nMore words.\n"
     assert read(vault, PATH).endswith("## Hush #private\n\nhush\n")
@@ -128,8 +128,8 @@ def test_a_shared_append_stays_out_of_a_private_section(vault_with):
 @given(
     st.lists(st.sampled_from([*PUBLIC.split("\n"), "```", "`", "# New", "> x", "word"]), min_size=1)
 )
-def test_no_shared_replace_drops_or_reveals(vault_with, lines):
-    vault = vault_with({PATH: MIXED})
+def test_no_shared_replace_drops_or_reveals(keyword_vault_of, lines):
+    vault = keyword_vault_of({PATH: MIXED})
     version = vault.notes.read(PATH, audience="shared").version
     try:
         vault.notes.replace(PATH, "\n".join(lines), version=version, audience="shared")
@@ -140,13 +140,13 @@ def test_no_shared_replace_drops_or_reveals(vault_with, lines):
     assert "hush" not in vault.notes.read(PATH, audience="shared").text.lower()
 
 
-def test_shared_cannot_widen_its_room(vault_with):
-    vault = vault_with({"Rooms/club.md": "---\ntype: room\naudience: shared\n---\n"})
+def test_shared_cannot_widen_its_room(keyword_vault_of):
+    vault = keyword_vault_of({"Rooms/club.md": "---\ntype: room\naudience: shared\n---\n"})
     assert "may not" in refusal(vault.notes.append, "Rooms/club.md", "x", audience="shared")[1]
 
 
-def test_a_masked_secret_survives_a_replace(vault_with, save):
-    vault = vault_with({PATH: "x\n"})
+def test_a_masked_secret_survives_a_replace(keyword_vault_of, save):
+    vault = keyword_vault_of({PATH: "x\n"})
     save(vault.root, {PATH: f"- Old line\n- token {TOKEN}\n"})
     assert TOKEN not in vault.notes.read(PATH).text
     change(vault, "Old", "New")
@@ -163,11 +163,11 @@ def test_a_masked_secret_survives_a_replace(vault_with, save):
         (codecs.BOM_UTF16_LE, "utf-16-le", "\r\n"),
     ],
 )
-def test_writes_keep_how_the_file_is_saved(vault_with, bom, codec, end):
+def test_writes_keep_how_the_file_is_saved(keyword_vault_of, bom, codec, end):
     def saved(text):
         return bom + text.replace("\n", end).encode(codec)
 
-    vault = vault_with({PATH: saved("## A\n\n- café\n\n## B\n\n- two\n")})
+    vault = keyword_vault_of({PATH: saved("## A\n\n- café\n\n## B\n\n- two\n")})
     vault.notes.append(PATH, "- thé\r\n", "## A")
     change(vault, "two", "three")
     assert (vault.root / PATH).read_bytes() == saved("## A\n\n- café\n- thé\n\n## B\n\n- three\n")
@@ -175,8 +175,8 @@ def test_writes_keep_how_the_file_is_saved(vault_with, bom, codec, end):
 
 
 @pytest.mark.parametrize("committed", [True, False])
-def test_a_stale_replace_says_what_changed(vault_with, save, committed):
-    vault = vault_with({PATH: "- one\n"})
+def test_a_stale_replace_says_what_changed(keyword_vault_of, save, committed):
+    vault = keyword_vault_of({PATH: "- one\n"})
     if not committed:
         save(vault.root, {PATH: "- one\n- typed\n"})
     note = vault.notes.read(PATH)
@@ -195,8 +195,8 @@ def test_a_write_gives_the_next_version(vault):
     assert not vault.notes.replace(PATH, "Two\n", version=second.version).changed
 
 
-def test_the_rules_hold(vault_with):
-    vault = vault_with({}, "hot:\n  cap: 200")
+def test_the_rules_hold(keyword_vault_of):
+    vault = keyword_vault_of({}, "hot:\n  cap: 200")
     task = vault.tasks.add("Oil the pump")
     note = vault.notes.read(task.path)
     broken = note.text.replace("state: open", "state: maybe")
@@ -206,9 +206,9 @@ def test_the_rules_hold(vault_with):
     assert "generated" in refusal(vault.notes.append, "Views/Tasks.md", "x")[1]
 
 
-def test_written_text_is_not_run_and_the_owners_code_stays(vault_with):
+def test_written_text_is_not_run_and_the_owners_code_stays(keyword_vault_of):
     own = "Count: ${count()}\n\n```space-lua\nx = 1\n```\n\n```sh\necho ${HOME}\n```\n"
-    vault = vault_with({PATH: own})
+    vault = keyword_vault_of({PATH: own})
     vault.notes.append(PATH, "${evil()}\n\n```space-lua\nevil()\n```")
     assert read(vault, PATH) == own + "\n$\\{evil()}\n\n```text space-lua\nevil()\n```\n"
     change(vault, "evil()}", "evil()} again")
@@ -218,9 +218,9 @@ def test_written_text_is_not_run_and_the_owners_code_stays(vault_with):
     assert "editor runs" in refusal(change, vault, *unfenced)[1]
 
 
-def test_paths_out_of_reach(vault_with, tmp_path):
+def test_paths_out_of_reach(keyword_vault_of, tmp_path):
     files = {".obsidian/x.md": "x", "Old/x.md": "x"}
-    vault = vault_with({PATH: "x", **files}, "exclude: [Old]")
+    vault = keyword_vault_of({PATH: "x", **files}, "exclude: [Old]")
     (tmp_path / "out.md").write_text("x")
     (vault.root / "Link").symlink_to(tmp_path)
     (vault.root / "Guides/link.md").symlink_to(tmp_path / "out.md")
@@ -234,8 +234,8 @@ def test_paths_out_of_reach(vault_with, tmp_path):
         assert path not in [note.path for note in vault.notes.list()]
 
 
-def test_of_what_git_ignores_only_notes_are_read_and_only_by_the_owner(vault_with):
-    vault = vault_with({".gitignore": "Keys/\n", "Keys/k.md": "x", "Keys/k.png": "x"})
+def test_of_what_git_ignores_only_notes_are_read_and_only_by_the_owner(keyword_vault_of):
+    vault = keyword_vault_of({".gitignore": "Keys/\n", "Keys/k.md": "x", "Keys/k.png": "x"})
     assert vault.notes.read("Keys/k.md").text == "x"
     assert refusal(vault.notes.read, "Keys/k.md", audience="shared")[0] is MissingError
     assert refusal(vault.notes.attachment, "Keys/k.png")[0] is MissingError
@@ -243,8 +243,8 @@ def test_of_what_git_ignores_only_notes_are_read_and_only_by_the_owner(vault_wit
     refusal(vault.notes.append, "Keys/new.md", "y")
 
 
-def test_a_local_only_note_is_the_owners(vault_with):
-    vault = vault_with({"TOOLS.md": "- ssh pump\n"}, "local_only: [TOOLS.md]")
+def test_a_local_only_note_is_the_owners(keyword_vault_of):
+    vault = keyword_vault_of({"TOOLS.md": "- ssh pump\n"}, "local_only: [TOOLS.md]")
     vault.notes.append("TOOLS.md", "- ssh kiln")
     assert vault.notes.read("TOOLS.md").text == "- ssh pump\n- ssh kiln\n"
     assert refusal(vault.notes.read, "TOOLS.md", audience="shared")[0] is MissingError

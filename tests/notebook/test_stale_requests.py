@@ -49,9 +49,9 @@ def test_a_fact_that_was_corrected(vault):
         vault.facts.verify(fact.id, expect=fact.text)
 
 
-def test_restoring_over_a_newer_edit(vault_with):
+def test_restoring_over_a_newer_edit(keyword_vault_of):
     path = "Guides/Pump.md"
-    vault = vault_with({path: "- one\n"})
+    vault = keyword_vault_of({path: "- one\n"})
     read = vault.notes.append(path, "- two")
     first = vault.notes.versions(path)[-1].commit
     retype(vault, path, "two", "typed")

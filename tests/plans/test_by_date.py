@@ -3,7 +3,7 @@ import pytest
 
 from tests.plans.conftest import SETTINGS
 from tests.servers.feeds.calendars import event, ics
-from tests.vault_helpers import files_with, origin
+from tests.vault_helpers import origin, places_with
 
 PIANO = "The piano movers are coming next Thursday, so what should I clear out of the hall?"
 
@@ -79,7 +79,7 @@ def test_tasks_and_stored_events_come_by_date(vault, ask, at, telegram, tmp_path
 def test_the_day_of_an_encrypted_plan_is_on_no_disk(vault, say, ask):
     say("My colonoscopy at the hospital is on the 19th.")
     assert "colonoscopy" in ask("can I do the 19th?")
-    assert not files_with(vault, "colonoscopy")
+    assert not places_with(vault, "colonoscopy")
     tables = [np.load(file) for file in vault.root.rglob("rows.npy")]
     assert tables and not any(table["last_day"].any() for table in tables)
 
@@ -104,7 +104,7 @@ def test_the_briefing_has_the_week_ahead(vault, say, at, telegram):
         "\n• Tue 17 Mar: T-01 Order slates",
         "Tasks (1 overdue)\n• T-02 Return the ladder (7 days overdue)",
     ]
-    assert "70th" not in str(output) and not files_with(vault, "70th birthday")
+    assert "70th" not in str(output) and not places_with(vault, "70th birthday")
 
 
 @pytest.mark.parametrize(

@@ -3,22 +3,21 @@
 import pytest
 
 from tests.vault_helpers import origin
-from vaultsync import Vault
 
 
 def told(vault, message, **more):
+    """The lines of the prompt hook's block that come from tasks and decisions."""
+
     block = vault.conversations.prompt(origin() | more, message)
     return [line for line in block.split("\n") if "(Tasks/" in line or "(Decisions/" in line]
 
 
 @pytest.fixture
-def vault(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setenv("VAULTSYNC_NOW", "2031-01-01T09:00")
-    with Vault.init(tmp_path / "vault") as vault:
-        vault.tasks.add("Book the boiler service", due="2031-03-20")
-        vault.decisions.add("Which floor for the kitchen?", ["Slate", "Cork"])
-        yield vault
+def vault(starter_vault):
+    vault = starter_vault("2031-01-01T09:00")
+    vault.tasks.add("Book the boiler service", due="2031-03-20")
+    vault.decisions.add("Which floor for the kitchen?", ["Slate", "Cork"])
+    return vault
 
 
 def test_an_open_task_comes_on_one_line_until_it_is_closed(vault):

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from tests.vault_helpers import files_with, origin, read
+from tests.vault_helpers import origin, places_with, read
 from vaultsync import VaultError
 
 INSURANCE = "Remind me to renew the car insurance before the end of the month"
@@ -107,7 +107,7 @@ def test_encrypted_words_reach_telegram_and_no_file(vault, say, ask, at, telegra
     results = [vault.run(job) for job in ("remind", "briefing", "mirror")]
     assert ["sertraline" in text for text in telegram.texts] == [True, True]
     assert "sertraline" not in f"{results} {git(vault.root, 'log', '-p')}"
-    assert not files_with(vault, "sertraline")
+    assert not places_with(vault, "sertraline")
 
 
 def test_its_words_are_inert_and_a_bad_edit_stops_nothing(vault, say, at, telegram):
@@ -146,4 +146,4 @@ def test_a_report_that_only_suggests_an_encrypted_reminder_does_not_store_its_wo
     say("Remind me to order the quillex tablets for my migraine on Friday")
     assert vault.tasks.did("I ordered the tablets").suggested
     say("I ordered the tablets")
-    assert files_with(vault, "zorvalex") == []
+    assert places_with(vault, "zorvalex") == []

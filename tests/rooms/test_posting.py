@@ -3,7 +3,7 @@ from datetime import UTC
 
 import pytest
 
-from tests.vault_helpers import files_with, head, is_committed, read, reported
+from tests.vault_helpers import head, is_committed, places_with, read, reported, spooled
 from vaultsync import VaultError, clock
 from vaultsync.notes.parse import parse_note
 from vaultsync.rooms import spool
@@ -13,18 +13,13 @@ from vaultsync.store.repository import Repository
 TOKEN = "ghp" + "_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
-def spooled(vault):
-    with opened(Repository(vault.root)) as database:
-        return [text for (text,) in database.execute("SELECT unseal(text) FROM spool")]
-
-
 def test_a_raw_message_is_in_neither_git_nor_recall(vault):
     before = head(vault)
     vault.rooms.post("kitchen", "The zebrawood worktop looks lovely")
     assert head(vault) == before
     assert vault.search("zebrawood") == []
     assert vault.recall("the zebrawood worktop").text == ""
-    assert files_with(vault, "zebrawood") == [] and "zebrawood" in spooled(vault)[0]
+    assert places_with(vault, "zebrawood") == [] and "zebrawood" in spooled(vault)[0][1]
     file = database_file(Repository(vault.root))
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
@@ -44,14 +39,14 @@ def test_an_expired_message_leaves_the_disk(vault, at, then):
         "flush": vault.rooms.flush,
         "digest": lambda: vault.run("digest"),
     }[then]()
-    assert files_with(vault, "zebrawood") == []
+    assert places_with(vault, "zebrawood") == []
 
 
 def test_a_secret_is_masked_before_it_is_kept_or_sent(vault, say, woken):
     say("kitchen", f"[blocked] The key {TOKEN} is refused")
     [(_, text)] = woken()
     assert text.startswith("kitchen is blocked: The key (secret) is refused")
-    assert files_with(vault, TOKEN) == []
+    assert places_with(vault, TOKEN) == []
 
 
 def test_a_message_with_a_known_id_counts_once(vault, say, woken):

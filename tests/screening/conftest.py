@@ -1,6 +1,6 @@
-import subprocess
-
 import pytest
+
+from tests.vault_helpers import places_with
 
 
 @pytest.fixture
@@ -11,19 +11,10 @@ def vault(vault_of):
 
 @pytest.fixture
 def leaks(caplog):
-    """The places that hold a word in the clear: files, state, index, git's objects and the log."""
+    """The places that hold a word in the clear, with the log."""
 
     def find(vault, *words):
-        files = (file for file in vault.root.rglob("*") if file.is_file())
-        places = {str(file.relative_to(vault.root)): file.read_bytes() for file in files}
-        command = ["git", "-C", vault.root, "cat-file", "--batch", "--batch-all-objects"]
-        places["git"] = subprocess.run(command, capture_output=True, check=True).stdout
-        places["log"] = caplog.text.encode()
-        return [
-            (word, place)
-            for place, data in places.items()
-            for word in words
-            if word.lower().encode() in place.lower().encode() + data.lower()
-        ]
+        is_logged = any(word.lower() in caplog.text.lower() for word in words)
+        return places_with(vault, *words) + ["the log"] * is_logged
 
     return find

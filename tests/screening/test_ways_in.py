@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.memory.episodes.conftest import HERE
+from tests.vault_helpers import HERE
 from vaultsync import VaultError
 
 NOW = datetime.fromisoformat("2026-01-31T14:05+01:00")

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from scripts import hermes_env
-from tests.agent.conftest import start  # noqa: F401
 from tests.assistants.loopback_model import Model
 from tests.helpers import not_installed
 

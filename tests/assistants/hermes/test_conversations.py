@@ -28,11 +28,11 @@ conversations:
 
 
 @pytest.fixture
-def vault(vault_of, hermes, start):
+def vault(vault_of, hermes, start_agent):
     """With the agent running. test_provider.py does without."""
     vault = vault_of(NOTES, "model: none")
     vault.install_hermes()
-    start(vault.root)
+    start_agent(vault.root)
     with config_file().open("a") as settings:
         settings.write(DEVICE)
     return vault

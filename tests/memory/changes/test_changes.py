@@ -1,26 +1,19 @@
 """After a change of mind the new value comes, and the old one only as the earlier one."""
 
 from datetime import date
-from itertools import count
 
 import pytest
 
-from vaultsync import Vault
+from tests.vault_helpers import origin, places_with
 from vaultsync.memory.changes import candidates, versions
 from vaultsync.memory.changes.later_statements import Statement, changes_to
 
-SESSIONS = count()
 DENTIST = "my dentist is Dr. Varga"
 NEW_DENTIST = "switched dentists, it's Dr. Lin now"
 
 
-def where(**more):
-    session = f"session {next(SESSIONS)}"
-    return {"host": "hermes", "session": session, "chat": {"platform": "cli"}, **more}
-
-
 def lines_with(vault, word, message="hello", **more):
-    block = vault.conversations.prompt(where(**more), message)
+    block = vault.conversations.prompt(origin(**more), message)
     return [line for line in block.split("\n") if word in line]
 
 
@@ -32,18 +25,15 @@ def assert_replaced(vault, message, old, new, **more):
 
 
 @pytest.fixture
-def vault(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setenv("VAULTSYNC_NOW", "2031-01-01T09:00")
-    with Vault.init(tmp_path / "vault") as vault:
-        yield vault
+def vault(starter_vault):
+    return starter_vault("2031-01-01T09:00")
 
 
 @pytest.fixture
 def say(vault, monkeypatch):
     def say(day, message, reply="Noted.", **more):
         monkeypatch.setenv("VAULTSYNC_NOW", f"2031-{day}T10:00")
-        vault.conversations.turn(where(**more), message, reply)
+        vault.conversations.turn(origin(**more), message, reply)
 
     return say
 
@@ -137,8 +127,7 @@ def test_a_personal_change_stays_encrypted(vault, say):
     say("01-10", "I take Zorvalex for my migraines")
     say("02-10", "the doctor switched my migraine medication to Quentapril")
     assert_replaced(vault, "what do I take for migraines?", "Zorvalex", "Quentapril")
-    files = (file for file in vault.root.rglob("*") if file.is_file())
-    assert not [file for file in files if b"quentapril" in file.read_bytes().lower()]
+    assert places_with(vault, "quentapril") == []
 
 
 def test_an_addition_leaves_the_first_line_in_the_portrait(vault, say):

@@ -3,7 +3,6 @@ import re
 
 import pytest
 
-from tests.chat.conftest import hook  # noqa: F401
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING, read_messages
 from vaultsync.notes.frontmatter import read_frontmatter
 from vaultsync.notes.links import readable
@@ -11,13 +10,11 @@ from vaultsync.privacy.encryption import decrypt, load_keys
 
 SETTINGS = "model: none\ntimezone: Europe/Berlin\n"
 KEEPING = f"{SETTINGS}episodes:\n  keep: true\n"
-HERE = {"host": "hermes", "session": "1", "chat": {"platform": "cli"}}
 
 
 @pytest.fixture(autouse=True)
-def at(monkeypatch, tmp_path):
+def at(monkeypatch, own_config):
     """Sets the time of day. It is 14:05 until then."""
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
 
     def set_time(time, day="2026-01-31"):
         monkeypatch.setenv("VAULTSYNC_NOW", f"{day}T{time}+01:00")
@@ -61,7 +58,7 @@ class Claude:
 
 
 @pytest.fixture
-def claude(tmp_path, hook):  # noqa: F811
+def claude(tmp_path, hook):
     return Claude(tmp_path, hook)
 
 
@@ -75,18 +72,6 @@ def chat_log(tmp_path):
         return tmp_path / "chat.jsonl"
 
     return write
-
-
-@pytest.fixture
-def traces(git):
-    """All that a vault's folder holds, git's objects and the device's state included."""
-
-    def read(vault):
-        files = (file for file in vault.root.rglob("*") if file.is_file())
-        on_disk = b"\n".join(file.read_bytes() for file in files).decode("latin-1")
-        return (on_disk + git(vault.root, "cat-file", "--batch-all-objects", "--batch")).lower()
-
-    return read
 
 
 def notes(vault):
@@ -109,8 +94,3 @@ def delete(vault, words):
     """Deletes the message that starts with these words, as a person would in an editor."""
     for note in notes(vault):
         note.write_text(re.sub(rf"(?m)^- .*: {words}.*\n(?:(?:  .*)?\n)*", "", note.read_text()))
-
-
-def exchange(*texts):
-    roles = ("user", "assistant") * len(texts)
-    return [{"role": role, "content": text} for role, text in zip(roles, texts, strict=False)]

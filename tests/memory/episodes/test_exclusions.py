@@ -1,6 +1,7 @@
 import pytest
 
-from tests.memory.episodes.conftest import HERE, KEEPING, SETTINGS, exchange, said
+from tests.memory.episodes.conftest import KEEPING, SETTINGS, said
+from tests.vault_helpers import HERE, exchange, places_with
 from vaultsync.screening.exclusions import OffTheRecord, without_private
 
 ZANZIBAR = "I live in Zanzibar. We decided to sell the Zanzibar house."
@@ -43,7 +44,7 @@ def test_private_parts(text, left):
 
 
 @pytest.mark.parametrize("settings", [KEEPING, SETTINGS])
-def test_what_is_left_out_leaves_no_trace(vault_of, traces, chat_log, settings):
+def test_what_is_left_out_leaves_no_trace(vault_of, chat_log, settings):
     vault = vault_of({}, settings)
     talk = [
         *(f"Off the record: {ZANZIBAR}", "Decision: sell Zanzibar, because it is far."),
@@ -60,10 +61,10 @@ def test_what_is_left_out_leaves_no_trace(vault_of, traces, chat_log, settings):
     vault.run("digest")
     vault.sync()
     assert said(vault) == ["Hello. (left out) Bye.", "(left out) Take care.", *talk[-2:]]
-    assert "zanzibar" not in traces(vault) and vault.facts.list() == []
+    assert places_with(vault, "zanzibar") == [] and vault.facts.list() == []
 
 
-def test_claude_code_stays_off_the_record(vault, claude, clone, traces):
+def test_claude_code_stays_off_the_record(vault, claude, clone):
     other = clone(vault)
     for texts in (
         ("Hello", "Hi"),
@@ -75,10 +76,10 @@ def test_claude_code_stays_off_the_record(vault, claude, clone, traces):
     claude.fire(vault, "PreCompact")
     assert other.import_from(claude.file).left_out == 4
     assert said(vault) == said(other) == ["Hello", "Hi"]
-    assert "zanzibar" not in traces(vault)
+    assert places_with(vault, "zanzibar") == []
 
 
-def test_a_pause_holds_for_every_device_and_for_good(vault, claude, clone, at, cli, traces):
+def test_a_pause_holds_for_every_device_and_for_good(vault, claude, clone, at, cli):
     other = clone(vault)
     claude.say("Before", "Yes")
     cli(vault, "episodes", "pause")
@@ -97,11 +98,11 @@ def test_a_pause_holds_for_every_device_and_for_good(vault, claude, clone, at, c
     vault.sync(), other.sync()
     assert other.import_from(claude.file).added == 0
     assert said(other) == ["Before", "Yes", "After", "Yes"]
-    assert "zanzibar" not in traces(vault) and vault.status().problems == []
+    assert places_with(vault, "zanzibar") == [] and vault.status().problems == []
 
 
 @pytest.mark.parametrize("skipped", ["Atlas", "{folder}"])
-def test_a_skipped_project(vault_of, claude, traces, tmp_path, skipped):
+def test_a_skipped_project(vault_of, claude, tmp_path, skipped):
     vault = vault_of({}, f"{KEEPING}  skip_projects: [{skipped.format(folder=tmp_path)}]\n")
     claude.say(ZANZIBAR, "Fine")
     assert vault.import_from(claude.file).left_out == 2
@@ -109,17 +110,17 @@ def test_a_skipped_project(vault_of, claude, traces, tmp_path, skipped):
     (vault.root / "vaultsync.yaml").write_text(KEEPING)
     claude.fire(vault, "PreCompact")
     assert vault.import_from(claude.file).added == 0
-    assert "zanzibar" not in traces(vault)
+    assert places_with(vault, "zanzibar") == []
 
 
-def test_a_skipped_chat(vault_of, chat_log, traces):
+def test_a_skipped_chat(vault_of, chat_log):
     vault = vault_of({}, f"{KEEPING}  skip_chats: ['telegram:7']\n")
     for id, message in (("7", ZANZIBAR), ("8", "Hello")):
         chat = {"platform": "telegram", "id": id, "group": False}
         where = {"host": "hermes", "session": id, "chat": chat, "sender": {"id": id, "owner": True}}
         vault.conversations.turn(where, message, f"Fine, {id}")
     assert vault.import_from(chat_log(ZANZIBAR, "Fine, 7")).added == 0
-    assert said(vault) == ["Hello", "Fine, 8"] and "zanzibar" not in traces(vault)
+    assert said(vault) == ["Hello", "Fine, 8"] and places_with(vault, "zanzibar") == []
 
 
 def test_a_reply_waits_for_the_message_that_it_answers(vault, claude):

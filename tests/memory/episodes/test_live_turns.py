@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from tests.agent.conftest import start  # noqa: F401
-from tests.memory.episodes.conftest import HERE, KEEPING, SETTINGS, exchange, notes, said
+from tests.memory.episodes.conftest import KEEPING, SETTINGS, notes, said
+from tests.vault_helpers import HERE, exchange
 from vaultsync import Vault, VaultError
 from vaultsync.chat import conversation as marks
 from vaultsync.chat.projects import project_of
@@ -147,10 +147,10 @@ def test_a_commit_that_git_refuses_is_made_later(vault, git):
     assert subjects(git, vault) == ["episodes: add 1 note"]
 
 
-def test_the_agent_does_not_commit_each_turn(vault, git, hook, save, start, until):  # noqa: F811
+def test_the_agent_does_not_commit_each_turn(vault, git, hook, save, start_agent, until):
     # A sync that is already running when a conversation begins may commit its first turn.
     hook(vault.root, HERE | {"event": "turn", "message": "Hello", "reply": "Hi"}, "hermes")
-    agent = start(vault.root, sync_seconds=1)
+    agent = start_agent(vault.root, sync_seconds=1)
     for number in "12":
         hook(vault.root, HERE | {"event": "turn", "message": number, "reply": "Hi"}, "hermes")
         save(vault.root, {f"Inbox/{number}.md": "A thought\n"})

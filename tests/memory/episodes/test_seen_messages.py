@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.memory.episodes.conftest import HERE, KEEPING, delete, exchange, notes, said
+from tests.memory.episodes.conftest import KEEPING, delete, notes, said
+from tests.vault_helpers import HERE, exchange
 
 CODE = "Run:\n```sh\nmake\n```\n\nThen wait."
 TALK = [

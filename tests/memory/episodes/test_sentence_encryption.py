@@ -2,14 +2,15 @@ import re
 
 import pytest
 
-from tests.memory.episodes.conftest import HERE, exchange, notes, said
+from tests.memory.episodes.conftest import notes, said
+from tests.vault_helpers import HERE, exchange, places_with, stored_bytes
 from vaultsync import VaultError
 from vaultsync.memory.episodes import message_ids
 
 ILL = "I take sertraline for depression."
 
 
-def test_secrets_are_masked_in_both_and_wherever_they_are_repeated(vault, traces):
+def test_secrets_are_masked_in_both_and_wherever_they_are_repeated(vault):
     talk = [
         *("The wifi password is sunflower, door code 4821", "Got it: sunflower and 4821."),
         *("How do I join?", "Type Sunflower. What is your PIN?"),
@@ -26,10 +27,11 @@ def test_secrets_are_masked_in_both_and_wherever_they_are_repeated(vault, traces
     vault.conversations.compact(HERE, exchange(*talk))
     vault.run("digest")
     vault.sync()
-    assert not re.search(r"sunflower|\b4821\b|739105", traces(vault))
+    stored = b"\n".join(stored_bytes(vault).values()).decode("latin-1").lower()
+    assert not re.search(r"sunflower|\b4821\b|739105", stored)
 
 
-def test_a_personal_sentence_and_its_echo_reach_the_disk_only_encrypted(vault, traces):
+def test_a_personal_sentence_and_its_echo_reach_the_disk_only_encrypted(vault):
     talk = [
         *(f"Plan my week. {ILL} I like mornings.", "Take sertraline at nine. Then walk."),
         *("We decided to double my sertraline dose for the depression.", "Fine."),
@@ -42,7 +44,7 @@ def test_a_personal_sentence_and_its_echo_reach_the_disk_only_encrypted(vault, t
         *(f"Plan my week. {{{ILL}}} I like mornings.", "{Take sertraline at nine.} Then walk."),
         *(f"{{{talk[2]}}}", "Fine."),
     ]
-    assert "sertraline" not in traces(vault)
+    assert places_with(vault, "sertraline") == []
     portrait = [entry.text for entry in vault.hot.show().portrait if "sertraline" in entry.text]
     assert portrait and vault.keys.show()[0].sentences >= 3 + len(portrait)
 
@@ -73,14 +75,14 @@ def test_personal_messages_are_told_apart(vault, chat_log):
     assert [text for text in said(vault) if "{" in text] == [f"{{{ILL}}}", f"{{{other}}}"] * 2
 
 
-def test_a_device_without_the_key_holds_them_back(vault, clone, traces, tmp_path, monkeypatch):
+def test_a_device_without_the_key_holds_them_back(vault, clone, tmp_path, monkeypatch):
     vault.conversations.turn(HERE, ILL, "I see.")
     exported, other = vault.keys.export(), clone(vault)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "other"))
     other.conversations.turn(HERE, "Hello. I was diagnosed with diabetes. Bye.", "Sorry.")
     other.sync()
     assert re.fullmatch(r"Hello\. \(held back \w{8}\) Bye\.", said(other)[0])
-    assert "diabetes" not in traces(other)
+    assert places_with(other, "diabetes") == []
     [problem] = [problem for problem in other.status().problems if "held" in problem.message]
     assert problem.message.startswith("1 personal sentence is held back")
     assert "key import" in problem.remedy

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.memory.episodes.conftest import HERE, KEEPING, exchange, notes
+from tests.memory.episodes.conftest import KEEPING, notes
+from tests.vault_helpers import HERE, exchange, places_with
 from vaultsync import VaultError
 
 ILL = "I take sertraline for depression."
@@ -11,7 +12,7 @@ def vault(vault_of):
     return vault_of({}, f"{KEEPING}recall:\n  threshold: 0\n")
 
 
-def test_the_owner_reads_an_encrypted_sentence_and_no_edit_stores_it(vault, traces):
+def test_the_owner_reads_an_encrypted_sentence_and_no_edit_stores_it(vault):
     vault.conversations.turn(HERE, f"{ILL} Plan my week.", "Walk daily.")
     path = notes(vault)[0].relative_to(vault.root).as_posix()
     note = vault.notes.read(path)
@@ -20,7 +21,7 @@ def test_the_owner_reads_an_encrypted_sentence_and_no_edit_stores_it(vault, trac
         vault.notes.replace(path, note.text.replace("week", "month"), version=note.version)
     vault.notes.replace(path, note.text.replace("Walk", "Swim"), version=note.version)
     vault.notes.append(path, "A remark.")
-    assert ILL in vault.notes.read(path).text and "sertraline" not in traces(vault)
+    assert ILL in vault.notes.read(path).text and places_with(vault, "sertraline") == []
 
 
 def test_a_shared_read_gets_nothing_encrypted_or_private(vault, chat_log):

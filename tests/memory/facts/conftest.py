@@ -1,9 +1,7 @@
 """Facts cut across the layers, so they are tested through Vault and the command line."""
 
 import datetime
-import os
 import shutil
-import subprocess
 from contextlib import ExitStack
 
 import pytest
@@ -15,9 +13,8 @@ START = datetime.date(2031, 3, 20)
 
 
 @pytest.fixture(autouse=True)
-def day(tmp_path, monkeypatch):
+def day(own_config, monkeypatch):
     """`day(5)` moves the clock to five days after the start. Each test has keys of its own."""
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
 
     def move(number):
         today = START + datetime.timedelta(number)
@@ -100,24 +97,3 @@ def type_in():
             file.write(text)
 
     return run
-
-
-@pytest.fixture
-def holders():
-    """The files under a vault, .git included, and the git objects, that hold some word."""
-
-    def find(vault, *words, skip=()):
-        batch = ["git", "-C", str(vault.root), "cat-file", "--batch-all-objects", "--batch"]
-        places = {"a git object": subprocess.run(batch, capture_output=True, check=True).stdout}
-        for folder, _, names in os.walk(vault.root):
-            for file in (vault.root / folder / name for name in names):
-                if file.is_file():
-                    places[str(file.relative_to(vault.root))] = file.read_bytes()
-        return [
-            place
-            for place, data in places.items()
-            if place not in skip
-            and any(word.lower().encode() in data.replace(b"\0", b"").lower() for word in words)
-        ]
-
-    return find

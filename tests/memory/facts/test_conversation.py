@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.vault_helpers import origin
+from tests.vault_helpers import origin, places_with
 from vaultsync import Vault, VaultError
 from vaultsync.language.tokens import estimate_tokens
 from vaultsync.memory.recall.answer import NOTHING, UNSURE
@@ -52,7 +52,7 @@ def test_small_talk_stays_silent(home, message):
     assert home.recall(message, conversation="c").text == ""
 
 
-def test_a_window_is_of_one_conversation_audience_and_process(home, holders):
+def test_a_window_is_of_one_conversation_audience_and_process(home):
     home.observe("is Maya in zanzibar?", "Who knows.", conversation="c")
     with Vault(home.root) as other:
         assert other.recall(FOLLOW_UP, conversation="c").entities == []
@@ -60,7 +60,7 @@ def test_a_window_is_of_one_conversation_audience_and_process(home, holders):
     assert home.recall(FOLLOW_UP, "shared", conversation="c").entities == []
     assert home.recall(FOLLOW_UP, conversation="c").entities
     home.sync()
-    assert holders(home, "zanzibar") == []
+    assert places_with(home, "zanzibar") == []
     assert home.end_conversation("c")
     assert home.recall(FOLLOW_UP, conversation="c").entities == []
 
@@ -125,11 +125,11 @@ def test_a_model_extracts_what_the_message_supports(vault, llm_server, texts):
     assert texts(vault) == told[:1]
 
 
-def test_a_model_cannot_make_a_personal_fact_general(vault, llm_server, holders):
+def test_a_model_cannot_make_a_personal_fact_general(vault, llm_server):
     llm_server.configure()
     llm_server.say({"facts": [{"text": "Daughter is Ines", "category": "work", "confidence": 1}]})
     assert vault.observe("My daughter is Ines.").facts[0].personal
-    assert holders(vault, "Ines\n", "is Ines") == []
+    assert places_with(vault, "Ines\n", "is Ines") == []
 
 
 @pytest.mark.parametrize("failure", ["hang", "nonsense", "error"])

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from tests.agent.conftest import start  # noqa: F401
+from tests.vault_helpers import places_with
 from vaultsync import Vault, VaultError
 from vaultsync.memory.facts.fact import digest_of
 
@@ -24,9 +24,9 @@ def kinds(vault):
 
 
 @pytest.mark.parametrize("text", [INES, PEANUTS, "Salary is 52,000 euros", "Lives at 4 Elm Street"])
-def test_these_are_personal_by_default(vault, holders, text):
+def test_these_are_personal_by_default(vault, text):
     assert vault.facts.add(text).personal
-    assert holders(vault, text) == []
+    assert places_with(vault, text) == []
     assert text in vault.recall(text).text
 
 
@@ -43,11 +43,11 @@ def test_the_format_is_as_documented(vault, tmp_path):
     assert (json.loads(plain), len(plain)) == ([INES, "family"], 64)
 
 
-def test_a_general_fact_makes_no_key(vault, holders):
+def test_a_general_fact_makes_no_key(vault):
     assert not vault.facts.add(INES, personal=False).personal
     assert vault.sync().ok
     assert vault.keys.show() == []
-    assert SHORT in holders(vault, INES)
+    assert SHORT in places_with(vault, INES)
 
 
 WAYS = {
@@ -64,31 +64,31 @@ WAYS = {
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_a_typed_one_is_encrypted_and_leaves_no_trace(vault, type_in, holders, texts, way):
+def test_a_typed_one_is_encrypted_and_leaves_no_trace(vault, type_in, texts, way):
     vault.facts.add(ATLAS)
     type_in(vault, f"- {INES}\n")
     assert "Quince" in vault.recall("who is my daughter?").text
     WAYS[way](vault)
-    assert holders(vault, *TRACES) == []
+    assert places_with(vault, *TRACES) == []
     assert (INES in texts(vault)) == (way not in ("forget", "correct"))
     assert vault.sync().ok
-    assert (holders(vault, *TRACES), kinds(vault)) == ([], [])
+    assert (places_with(vault, *TRACES), kinds(vault)) == ([], [])
 
 
-def test_a_held_commit_keeps_no_copy_of_it(vault, type_in, holders):
+def test_a_held_commit_keeps_no_copy_of_it(vault, type_in):
     vault.facts.add(PEANUTS)
     type_in(vault, f"- {INES} [source: Quince's school]\n")
     (vault.root / ".git/index.lock").touch()
     assert vault.facts.add(ATLAS).held
-    assert holders(vault, *TRACES) == []
+    assert places_with(vault, *TRACES) == []
 
 
-def test_a_line_reworded_into_a_personal_one_is_not_reported_lost(vault, holders):
+def test_a_line_reworded_into_a_personal_one_is_not_reported_lost(vault):
     vault.facts.add("The piano teacher is Ms Vale")
     file = vault.root / SHORT
     file.write_text(file.read_text().replace("The piano", "My daughter Quince's piano"))
     assert vault.sync().ok
-    assert (holders(vault, *TRACES), kinds(vault)) == ([], [])
+    assert (places_with(vault, *TRACES), kinds(vault)) == ([], [])
 
 
 def test_one_that_was_committed_in_the_clear_is_encrypted_by_a_commit(vault, type_in, git):
@@ -112,19 +112,19 @@ def test_the_hook_refuses_it(vault, save, git, path):
     assert "Quince" not in done.stderr + done.stdout
 
 
-def test_check_fix_encrypts_it(vault, type_in, cli, holders):
+def test_check_fix_encrypts_it(vault, type_in, cli):
     type_in(vault, f"- {INES}\n")
     assert "[personal]" in cli(vault, "check", code=1).stdout
     cli(vault, "check", "--fix")
-    assert holders(vault, *TRACES) == []
+    assert places_with(vault, *TRACES) == []
 
 
-def test_the_agent_encrypts_it(vault, type_in, start, until, git, holders):  # noqa: F811
-    agent = start(vault.root)
+def test_the_agent_encrypts_it(vault, type_in, start_agent, until, git):
+    agent = start_agent(vault.root)
     type_in(vault, f"- {INES}\n")
     until(lambda: "sealed" in git(vault.root, "log", "-p", "origin/main"))
     agent.stop()
-    assert holders(vault, *TRACES) == []
+    assert places_with(vault, *TRACES) == []
     assert "key export" in agent.log
     assert "Quince" not in agent.log
 
@@ -149,9 +149,7 @@ def test_a_device_without_the_key_does_all_else(laptop, phone, converge, texts):
     assert (texts(phone), kinds(phone)) == ([INES, ATLAS], [])
 
 
-def test_typed_without_the_key_it_waits_in_its_file_alone(
-    laptop, phone, converge, type_in, holders, texts
-):
+def test_typed_without_the_key_it_waits_in_its_file_alone(laptop, phone, converge, type_in, texts):
     laptop.facts.add(PEANUTS)
     converge()
     type_in(phone, f"- {INES}\n")
@@ -160,12 +158,12 @@ def test_typed_without_the_key_it_waits_in_its_file_alone(
     laptop.facts.add("The shed is green")
     laptop.sync()
     assert not phone.sync().ok
-    assert holders(phone, *TRACES) == [SHORT]
+    assert places_with(phone, *TRACES) == [SHORT]
     exported = laptop.keys.export()
     phone.keys.load(exported)
     phone.sync()
     converge()
-    assert holders(phone, *TRACES) == []
+    assert places_with(phone, *TRACES) == []
     assert sorted(texts(laptop)) == [PEANUTS, ATLAS, INES, "The shed is green"]
 
 
@@ -226,11 +224,11 @@ def test_import_refuses_a_mistyped_or_foreign_key(laptop, phone, cli):
     assert "current, 1 fact" in cli(phone, "key", "import", input=exported.encode("utf-16")).stdout
 
 
-def test_a_key_is_never_made_inside_the_vault(vault, monkeypatch, holders):
+def test_a_key_is_never_made_inside_the_vault(vault, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(vault.root / "config"))
     with pytest.raises(VaultError, match="inside the vault"):
         vault.facts.add(INES)
-    assert holders(vault, "Quince", "vaultsync-key") == []
+    assert places_with(vault, "Quince", "vaultsync-key") == []
 
 
 @pytest.mark.parametrize("damage", ["changed", "cut", "moved", "no id"])

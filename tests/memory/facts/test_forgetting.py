@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from tests.agent.conftest import start  # noqa: F401
 from vaultsync import Vault, VaultError
 
 ATLAS, RELEASE = "Atlas deploys from main", "Atlas deploys from release"
@@ -47,8 +46,8 @@ def test_the_exchange_that_taught_it_leaves_the_window(vault):
     ]
 
 
-def test_it_is_gone_at_once_from_the_agent(vault, start, cli):  # noqa: F811
-    agent = start(vault.root)
+def test_it_is_gone_at_once_from_the_agent(vault, start_agent, cli):
+    agent = start_agent(vault.root)
     reads = [
         ("search",),
         *((command, "--conversation", "c") for command in ("recall", "context", "ask")),

@@ -4,6 +4,7 @@ import shlex
 
 from click.testing import CliRunner
 
+from tests.vault_helpers import places_with
 from vaultsync import VaultError
 from vaultsync.cli.root import main
 
@@ -140,7 +141,7 @@ def heard(vault, who):
     return {read: text.lower() for read, text in found.items()}
 
 
-def test_no_shared_read_finds_a_marker_and_no_file_a_personal_fact(vault, save, day, holders):
+def test_no_shared_read_finds_a_marker_and_no_file_a_personal_fact(vault, save, day):
     plant(vault, save, day)
     shared = heard(vault, "shared")
     assert {read: text for read, text in shared.items() if MARK in text} == {}
@@ -160,4 +161,4 @@ def test_no_shared_read_finds_a_marker_and_no_file_a_personal_fact(vault, save, 
     assert MARK in "".join(file.read_text() for file in vault.root.glob("Views/*.md")).lower()
 
     vault.sync()
-    assert holders(vault, "zzqfact", "zzqwindow") == []
+    assert places_with(vault, "zzqfact", "zzqwindow") == []

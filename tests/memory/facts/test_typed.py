@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.vault_helpers import places_with
+
 SHORT = "Facts/short-term.md"
 SHED, KILN, PUMP = "The shed is green", "The café has a kiln", "The pump hums"
 FORMS = {
@@ -52,13 +54,13 @@ def test_each_is_a_fact_that_can_be_forgotten_alone(vault, save, texts, day, for
 
 
 @pytest.mark.parametrize("saved", SAVED)
-def test_a_file_keeps_the_way_it_was_saved(vault, save, texts, holders, saved):
+def test_a_file_keeps_the_way_it_was_saved(vault, save, texts, saved):
     save(vault.root, {SHORT: SAVED[saved](f"# Café\n\n- Daughter is Zoë Quince\n- {KILN}")})
     vault.facts.add(SHED)
     assert vault.sync().ok
     assert texts(vault) == ["Daughter is Zoë Quince", KILN, SHED]
     assert (vault.root / SHORT).read_bytes().startswith(SAVED[saved]("# Café\n\n- 2031-03-20"))
-    assert holders(vault, "Quince") == []
+    assert places_with(vault, "Quince") == []
 
 
 @pytest.mark.parametrize("is_committed", [True, False])

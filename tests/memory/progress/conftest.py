@@ -1,7 +1,6 @@
 import pytest
 
-from tests.chat.conftest import hook  # noqa: F401
-from tests.memory.episodes.conftest import at, traces  # noqa: F401
+from tests.memory.episodes.conftest import at  # noqa: F401
 from tests.vault_helpers import lines_under, origin
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.vault_helpers import origin, read
+from tests.vault_helpers import origin, places_with, read
 
 WORK = (
     "Let's go with Typesense for the search.",
@@ -91,9 +91,7 @@ def test_a_decision_that_was_replaced_does_not_open_conversations(work, talk, le
     assert all("Meilisearch" in line for line in listed if "Typesense" in line)
 
 
-def test_an_encrypted_sentence_stays_out_of_a_project_and_of_the_disk(
-    vault, talk, left_off, traces
-):
+def test_an_encrypted_sentence_stays_out_of_a_project_and_of_the_disk(vault, talk, left_off):
     ill = "I was diagnosed with sarcoidosis, so we decided to pause the launch."
     talk(20, "atlas", ill, "I added the banner.", files=["docs/sarcoidosis_leave.md", "banner.js"])
     assert "in banner.js" in (state := left_off("where were we?", "atlas"))
@@ -102,7 +100,7 @@ def test_an_encrypted_sentence_stays_out_of_a_project_and_of_the_disk(
     assert "sarcoidosis" in left_off("where were we?")
     vault.conversations.turn(origin("new"), "and?", "You had told me of the sarcoidosis.")
     vault.run("digest")
-    assert "sarcoidosis" not in str(traces(vault))
+    assert places_with(vault, "sarcoidosis") == []
 
 
 def test_claude_codes_branch_and_files_are_kept_with_the_reply(vault, hook, git, tmp_path):

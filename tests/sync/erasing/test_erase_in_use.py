@@ -3,7 +3,6 @@
 import subprocess
 import sys
 
-from tests.agent.conftest import start  # noqa: F401
 from tests.servers.git_remotes import ssh_remote
 
 PLAN = "Work/Plan.md"
@@ -16,14 +15,14 @@ def command(device, *arguments):
     return result.stdout
 
 
-def test_both_agents_go_on_without_it(laptop, phone, remote, tmp_path, holding, start, until):  # noqa: F811
+def test_both_agents_go_on_without_it(laptop, phone, remote, tmp_path, holding, start_agent, until):
     laptop.append(PLAN, "- the shed password is larkfield").sync()
     phone.sync()
     with ssh_remote(tmp_path, remote) as server:
         for device in (laptop, phone):
             device.git("remote", "set-url", "origin", server.url)
             device.git("config", "core.sshCommand", server.command)
-        agents = [start(device.root, sync_seconds=2) for device in (laptop, phone)]
+        agents = [start_agent(device.root, sync_seconds=2) for device in (laptop, phone)]
         assert "shed" in command(phone, "search", "shed")
         phone.append(PLAN, "- oil the gate")
 

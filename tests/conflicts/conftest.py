@@ -1,6 +1,0 @@
-import pytest
-
-
-@pytest.fixture
-def vault_with(vault_of):
-    return lambda files, settings="": vault_of(files, f"model: none\n{settings}")
