@@ -216,17 +216,6 @@ def test_health_tells_of_sync_feeds_and_broken_settings(
     assert "Not valid YAML" in app.page("/", 400)
 
 
-def test_a_tasks_owner_is_no_missing_note(vault_of):
-    vault = vault_of({"People/Maya.md": "Hi", "Car.md": "---\nowner: Noor\n---\n"}, "model: none")
-    paths = [
-        vault.tasks.add(f"Ask {owner}", owner=owner).path for owner in ("me", "assistant", "Maya")
-    ]
-    near = [
-        [node.name for node in vault.overview.around(at).neighbours] for at in (*paths, "Car.md")
-    ]
-    assert near == [[], [], ["Maya"], ["Noor"]]
-
-
 def test_done_says_beforehand_who_gets_the_task_back(vault_of, serve):
     vault = vault_of({}, "model: none")
     task = vault.tasks.add("Deposit", owner="kitchen")

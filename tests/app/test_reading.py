@@ -157,14 +157,3 @@ def test_the_graph_has_whole_names_and_suggests_some(visit):
     page.get_by_role("searchbox").fill("skipper")
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Ada")
-
-
-@pytest.mark.parametrize(
-    "files",
-    [{".obsidian/app.json": "{}", "index.md": "[[A/One]] [[A/Two]]"}, {"index.md": "[[One]]"}],
-    ids=["Obsidian's folder", "short links by habit"],
-)
-def test_an_index_page_alone_does_not_make_links_absolute(vault_of, files):
-    notes = {"A/One.md": "[[Three]]", "A/Two.md": "Hi", "A/Three.md": "Hi"}
-    vault = vault_of(notes | files, "model: none")
-    assert vault.notes.resolve("Three", "A/One.md").path == "A/Three.md"

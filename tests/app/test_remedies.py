@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 import click
-import pytest
 
 import vaultsync
 from vaultsync.cli import main
@@ -60,21 +59,3 @@ def test_following_each_command_clears_its_finding(vault_of, serve, save, git):
     app.form("/", "/conflicts/settle")(keep="both")
     assert "All is well" in app.page("/health"), vault.status().problems
     assert "Spade" in (vault.root / "Guides/Shed.md").read_text()
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("Rang the plumber about the leak", "Tom, our plumber, comes on Friday at noon"),
-        ("Order oak boards from the mill", "Wait until prices fall"),
-        ("Atlas deploys from main", "Releases are cut by hand each month"),
-    ],
-)
-def test_recover_is_not_offered_for_a_line_that_was_reworded(vault_of, old, new):
-    vault = vault_of({}, "model: none")
-    vault.log("Rang the plumber about the leak")
-    vault.tasks.add("Shelf", next="Order oak boards from the mill")
-    vault.facts.add("Atlas deploys from main")
-    [note] = [note for note in vault.root.rglob("*.md") if old in note.read_text()]
-    note.write_text(note.read_text().replace(old, new))
-    assert [one for one in vault.status().problems if one.kind == "lost-lines"] == []

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.chat.test_hooks import event, failures, line
+from tests.assistants.test_hooks import event, failures
+from tests.chat.transcripts.test_claude import line
 from tests.memory.episodes.conftest import KEEPING, said
 
 HOT = "Never use emoji"

@@ -74,3 +74,14 @@ def test_the_journals_fields_are_neither_quotes_nor_memories(vault_of, on_thursd
     vault.journal.add("Planted the leeks")
     vault.notes.replace("Home/Leeks.md", "---\ndate: 2031-03-20\n---\nRows\n", version=None)
     assert "date:" not in vault.recall("what did I do today?").text.split("Leeks")[0]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{".obsidian/app.json": "{}", "index.md": "[[A/One]] [[A/Two]]"}, {"index.md": "[[One]]"}],
+    ids=["Obsidian's folder", "short links by habit"],
+)
+def test_an_index_page_alone_does_not_make_links_absolute(vault_of, files):
+    notes = {"A/One.md": "[[Three]]", "A/Two.md": "Hi", "A/Three.md": "Hi"}
+    vault = vault_of(notes | files, "model: none")
+    assert vault.notes.resolve("Three", "A/One.md").path == "A/Three.md"

@@ -120,3 +120,21 @@ def test_status_counts_uncommitted_notes(root, repo, save, owner):
     save(root, {"New/菜园.md": "x", "NOW.md": "x", "a.png": "x", "a.md.tmp": "x"})
     assert store_status.count_visible_notes(repo, owner, changed_paths(repo)) == 2
     assert repo.branch() == "main"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Rang the plumber about the leak", "Tom, our plumber, comes on Friday at noon"),
+        ("Order oak boards from the mill", "Wait until prices fall"),
+        ("Atlas deploys from main", "Releases are cut by hand each month"),
+    ],
+)
+def test_recover_is_not_offered_for_a_line_that_was_reworded(vault_of, old, new):
+    vault = vault_of({}, "model: none")
+    vault.log("Rang the plumber about the leak")
+    vault.tasks.add("Shelf", next="Order oak boards from the mill")
+    vault.facts.add("Atlas deploys from main")
+    [note] = [note for note in vault.root.rglob("*.md") if old in note.read_text()]
+    note.write_text(note.read_text().replace(old, new))
+    assert [one for one in vault.status().problems if one.kind == "lost-lines"] == []

@@ -69,8 +69,9 @@ def test_the_default_profile_fits_and_keeps_what_matters(vault, save, cli_json):
     assert len(found["lines"]) + len(found["left_out"]) == 403
 
 
-def test_facts_over_the_limit_are_reported_as_left_out(vault, type_in):
-    type_in(vault, "".join(f"- Kiln shelf {n} holds mugs\n" for n in range(20)))
+def test_facts_over_the_limit_are_reported_as_left_out(vault, save):
+    facts = "".join(f"- Kiln shelf {n} holds mugs\n" for n in range(20))
+    save(vault.root, {"Facts/short-term.md": facts})
     for profile, most in (("default", 15), ("edge", 7)):
         found = vault.context("which kiln shelf holds mugs?", profile=profile)
         assert 0 < len(found.lines) <= most

@@ -70,15 +70,15 @@ status
 """.strip().split("\n")
 
 
-def plant(vault, save, day):
+def plant(vault, save, monkeypatch):
     with (vault.root / "vaultsync.yaml").open("a") as settings:
         settings.write("privacy: {private: [Work/Pay]}\nhot: {cap: 600}\n")
     save(vault.root, FILES | {"MEMORY.md": "", "USER.md": "", "NOW.md": ""})
     vault.commit()
     vault.hot.add("Kiln zzqmoved" + ", and so on" * 25, "user")
-    day(30)
+    monkeypatch.setenv("VAULTSYNC_NOW", "2031-04-19T10:00")
     vault.hot.add("Kiln zzquser", "user", pin=True)
-    day(31)
+    monkeypatch.setenv("VAULTSYNC_NOW", "2031-04-20T10:00")
     vault.hot.add("Kiln zzqhot, which is a long story in several parts #private", pin=True)
     vault.hot.add("The kiln is electric", pin=True)
     assert "zzqmoved" not in (vault.root / "USER.md").read_text()
@@ -141,8 +141,11 @@ def heard(vault, who):
     return {read: text.lower() for read, text in found.items()}
 
 
-def test_no_shared_read_finds_a_marker_and_no_file_a_personal_fact(vault, save, day):
-    plant(vault, save, day)
+def test_no_shared_read_finds_a_marker_and_no_file_a_personal_fact(
+    starter_vault, save, monkeypatch
+):
+    vault = starter_vault("2031-03-20T10:00", "model: none\n")
+    plant(vault, save, monkeypatch)
     shared = heard(vault, "shared")
     assert {read: text for read, text in shared.items() if MARK in text} == {}
     for public in ("fires the kiln", "clean the kiln", "kiln is electric", "now in the open"):
