@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 LOG = """
 for number in range(25):
-    vault.log(f"Line {number} of writer {sys.argv[2]}", date="2031-03-20")
+    written = vault.log(f"Line {number} of writer {sys.argv[2]}", date="2031-03-20")
+    assert written.changed and not written.held
 """
 REBUILD = """
 for _ in range(8):

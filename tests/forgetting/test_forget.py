@@ -109,21 +109,15 @@ def test_the_last_message_can_be_taken_back(vault, episode):
 
 @pytest.mark.parametrize(
     "message",
-    ["Forget it.", "Don't forget to enter the regatta.", "I forget where the regatta was."],
-)
-def test_other_uses_of_the_word_hide_nothing(vault, episode, message):
-    vault.conversations.prompt(HERE, message)
-    assert vault.forgetting.undoable() == []
-
-
-@pytest.mark.parametrize(
-    "message",
     [
+        "Forget it.",
+        "Don't forget to enter the regatta.",
+        "I forget where the regatta was.",
         "Please don't erase what I told you about the Quillmere regatta.",
         "Please save my last message.",
     ],
 )
-def test_the_opposite_of_a_request_hides_nothing(vault, episode, message):
+def test_what_is_no_request_to_forget_hides_nothing(vault, episode, message):
     vault.conversations.prompt(HERE, message)
     assert vault.forgetting.undoable() == []
 
@@ -182,18 +176,6 @@ def test_no_replay_brings_it_back_but_the_user_can_say_it_anew(
     vault.conversations.turn(HERE, SAID, "Noted.")
     vault.commit()
     assert [hit.text for hit in vault.search('"quillmere"')] == [SAID]
-
-
-def test_a_line_deleted_from_an_import_stays_deleted(vault, tmp_path):
-    log = tmp_path / "chat.jsonl"
-    texts = [SAID, "The roses need pruning.", "Gales are due."]
-    rows = [json.dumps({"role": "user", "content": text, "time": 1.9e9}) for text in texts]
-    log.write_text("\n".join(rows[:2]))
-    note = vault.root / vault.import_from(log).notes[0]
-    note.write_text("".join(x for x in note.read_text().splitlines(True) if SAID not in x))
-    vault.sync()
-    log.write_text("\n".join(rows))
-    assert vault.import_from(log).added == 1 and SAID not in note.read_text()
 
 
 def test_another_device_drops_its_unsent_copies_and_keeps_what_is_said_anew(

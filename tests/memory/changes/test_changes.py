@@ -130,13 +130,6 @@ def test_a_personal_change_stays_encrypted(vault, say):
     assert places_with(vault, "quentapril") == []
 
 
-def test_an_addition_leaves_the_first_line_in_the_portrait(vault, say):
-    say("01-10", "I'm allergic to peanuts")
-    say("02-10", "turns out I'm allergic to shellfish too")
-    note = (vault.root / "System/Assistant/portrait.md").read_text("utf-8")
-    assert "- 2031-01-10: " in note and "- 2031-02-10: " in note
-
-
 def test_a_change_stands_in_view_though_the_original_was_never_said(vault, say):
     say("02-10", "I've given up the car for good, I cycle everywhere now")
     assert lines_with(vault, "I cycle everywhere")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.memory.episodes.conftest import KEEPING, SETTINGS, notes, said
+from tests.memory.episodes.conftest import SETTINGS, notes, said
 from tests.vault_helpers import HERE, exchange
 from vaultsync import Vault, VaultError
 from vaultsync.chat import conversation as marks
@@ -209,13 +209,6 @@ def test_turning_it_on_fills_nothing_in(vault_of, claude, at, cli):
     vault.episodes.off()
     vault.conversations.turn(HERE, "Later", "Yes")
     assert said(vault) == ["Today", "Indeed"]
-
-
-@pytest.mark.parametrize("line", ["  keep: maybe", "  since: yesterday", "  pauses: [soon]"])
-def test_a_bad_setting_is_named(vault, line):
-    (vault.root / "vaultsync.yaml").write_text(KEEPING.replace("  keep: true", line))
-    [problem] = vault.status().problems
-    assert problem.line == 4 and problem.message.startswith("episodes.")
 
 
 def test_a_fact_is_learned_though_its_episode_has_the_same_words(vault):

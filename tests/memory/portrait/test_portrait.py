@@ -226,11 +226,19 @@ def test_the_command_lists_it_and_changes_a_scope(vault, cli):
     assert "our cooker is induction  (project atlas)" in cli(vault, "hot").stdout
 
 
-def test_a_second_allergy_does_not_take_the_place_of_the_first(vault, monkeypatch):
-    say(vault, "my son is allergic to walnuts")
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("my son is allergic to walnuts", "my son is allergic to pecans"),
+        ("I'm allergic to peanuts", "turns out I'm allergic to shellfish too"),
+    ],
+)
+def test_a_second_allergy_does_not_take_the_place_of_the_first(vault, monkeypatch, first, second):
+    say(vault, first)
     monkeypatch.setenv("VAULTSYNC_NOW", "2026-02-09T09:00")
-    say(vault, "my son is allergic to pecans", session="2")
-    assert lines(vault) == ["my son is allergic to walnuts", "my son is allergic to pecans"]
+    say(vault, second, session="2")
+    kept = [(entry.text, str(entry.date)) for entry in vault.hot.show().portrait]
+    assert kept == [(first, "2026-01-31"), (second.removeprefix("turns out "), "2026-02-09")]
 
 
 def test_what_a_chat_says_of_a_project_stands_in_that_project(vault):

@@ -215,14 +215,6 @@ def test_a_file_that_keeps_changing_is_left_alone(root, repo, edit, owner):
     assert store_status.problems(repo, owner) == []
 
 
-def test_eight_processes_lose_nothing(root, git, start):
-    code = "for n in range(25): assert add(f'{} {{n}}').commit"
-    writers = [start(code.format(number)) for number in range(8)]
-    assert [writer.wait() for writer in writers] == [0] * 8
-    assert len(set(git(root, "show", "HEAD:Log.md").splitlines())) == 200
-    assert git(root, "status", "--porcelain") == git(root, "fsck", "--strict") == ""
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="needs renameat2 and file leases")
 def test_a_program_that_appends_meanwhile_loses_nothing(root, recovered, commit, add, start):
     commit({"a.md": "- base\n"})
