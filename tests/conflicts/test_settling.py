@@ -143,7 +143,7 @@ def test_three_devices_that_change_two_lines_leave_two_conflicts(
 def test_only_versions_of_one_line_are_alternatives(keyword_vault_of, versions, sizes):
     conflicts = keyword_vault_of({PATH: merged(*versions)}).conflicts.list()
     assert [len(conflict.alternatives) for conflict in conflicts] == sizes
-    assert not any({"One", "Two"} <= set(str(c.alternatives).split()) for c in conflicts)
+    assert not any("One" in str(c.alternatives) and "Two" in str(c.alternatives) for c in conflicts)
     assert "Oil" not in str(conflicts)
 
 

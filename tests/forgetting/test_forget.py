@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.vault_helpers import HERE
+from tests.vault_helpers import HERE, spooled
 from vaultsync import StaleError, VaultError
 from vaultsync.tools.tool_registry import call_tool
 
@@ -41,6 +41,7 @@ def test_the_command_shows_every_copy_and_takes_no_neighbour(
     assert "Add --yes" in cli(vault, "forget", "the Quillmere regatta", code=1).output
     assert "names no match" in cli(vault, "forget", "regatta", "--only", "99", code=1).output
     cli(vault, "forget", "the Quillmere regatta", input="yes\n")
+    assert "roses" in (waiting := str(spooled(vault))) and "Quillmere" not in waiting
 
     assert on_disk(vault, "quillmer") == []
     left = all_readable(vault, "quillmere")

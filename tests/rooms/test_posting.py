@@ -7,7 +7,7 @@ from tests.vault_helpers import head, is_committed, places_with, read, reported,
 from vaultsync import VaultError, clock
 from vaultsync.notes.parse import parse_note
 from vaultsync.rooms import spool
-from vaultsync.store.database import database_file, opened
+from vaultsync.store.database import database_file, opened, select
 from vaultsync.store.repository import Repository
 
 TOKEN = "ghp" + "_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -27,6 +27,9 @@ def test_a_raw_message_is_in_neither_git_nor_recall(vault):
 @pytest.mark.parametrize("then", ["post", "flush", "digest"])
 def test_an_expired_message_leaves_the_disk(vault, at, then):
     vault.rooms.post("kitchen", "The zebrawood worktop looks lovely")
+    file = database_file(repo := Repository(vault.root))
+    [(encrypted,)] = select(repo, "SELECT CAST(text AS BLOB) FROM spool")
+    assert encrypted in file.read_bytes()
     at("09:59", day=23)
     vault.rooms.flush()
     assert len(spooled(vault)) == 1
@@ -39,6 +42,7 @@ def test_an_expired_message_leaves_the_disk(vault, at, then):
         "flush": vault.rooms.flush,
         "digest": lambda: vault.run("digest"),
     }[then]()
+    assert "zebrawood" not in str(spooled(vault)) and encrypted not in file.read_bytes()
     assert places_with(vault, "zebrawood") == []
 
 
@@ -46,6 +50,7 @@ def test_a_secret_is_masked_before_it_is_kept_or_sent(vault, say, woken):
     say("kitchen", f"[blocked] The key {TOKEN} is refused")
     [(_, text)] = woken()
     assert text.startswith("kitchen is blocked: The key (secret) is refused")
+    assert spooled(vault) == [("assistant", "[blocked] The key (secret) is refused")]
     assert places_with(vault, TOKEN) == []
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.vault_helpers import HERE
+from tests.vault_helpers import HERE, spooled
 from vaultsync import VaultError
 
 NOW = datetime.fromisoformat("2026-01-31T14:05+01:00")
@@ -73,6 +73,7 @@ def test_a_spoken_password_closes_the_task_and_is_kept_nowhere(vault, leaks):
     vault.rooms.post("hall", "the wifi password is sunflower")
     vault.rooms.post("hall", "my pin is 4829137")
     posted = vault.rooms.post("hall", "I set up the router and the wifi password is marmalade")
+    assert [text.endswith(" is (secret)") for _, text in spooled(vault)] == [True] * 3
     vault.run("digest")
     assert [closed.id for closed in posted.closed] == [task.id]
     assert leaks(vault, "sunflower", "4829137", "marmalade") == []

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.memory.episodes.conftest import KEEPING, SETTINGS, said
-from tests.vault_helpers import HERE, exchange, places_with
+from tests.vault_helpers import HERE, exchange, places_with, spooled
 
 ZANZIBAR = "I live in Zanzibar. We decided to sell the Zanzibar house."
 
@@ -21,6 +21,7 @@ def test_what_is_left_out_leaves_no_trace(vault_of, chat_log, settings):
             vault.conversations.turn(HERE, *pair, id=str(number))
     vault.conversations.compact(HERE, exchange(*talk))
     vault.import_from(chat_log(*talk))
+    assert "Welcome back" in (waiting := str(spooled(vault))) and "Zanzibar" not in waiting
     vault.run("digest")
     vault.sync()
     assert said(vault) == ["Hello. (left out) Bye.", "(left out) Take care.", *talk[-2:]]
