@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 
+from vaultsync.clock import WEEKDAYS
 from vaultsync.language.english import CLINICIANS
 from vaultsync.notes.encrypted_text import MARKDOWN
 from vaultsync.notes.episode_format import ENCRYPTED_SENTENCE, SENTENCE_BINDING
 from vaultsync.notes.links import name_of, readable
 from vaultsync.privacy.encryption import ENCRYPTED_FACT, Key, decrypt, vault_keys
-from vaultsync.privacy.topics import personal_topic
+from vaultsync.privacy.topics import TECHNICAL, personal_topic
 from vaultsync.screening.personal_sentences import (
     distinctive_words,
     personal_spans,
@@ -78,11 +79,16 @@ def _words_of_names(files: tuple[str, ...]) -> frozenset[str]:
 
 @lru_cache(maxsize=5000)
 def _revealing_words(sentence: str) -> frozenset[str]:
-    """A word for the topic itself, such as "dentist" or "invoice", tells of nobody."""
     text = readable(sentence)
-    topics = (key for span, key in word_spans(text) if _names_a_topic(text[slice(*span)].lower()))
-    return frozenset(distinctive_words(text).difference(topics))
+    general = (key for span, key in word_spans(text) if _tells_of_nobody(text[slice(*span)]))
+    return frozenset(distinctive_words(text).difference(general))
 
 
-def _names_a_topic(word: str) -> bool:
-    return word in CLINICIANS or personal_topic(word) not in (None, "health")
+def _tells_of_nobody(word: str) -> bool:
+    """Is it a word for the topic itself, such as "dentist" or "invoice", a weekday, or a term of
+    software? Such a word would have unrelated sentences encrypted, and kept out of projects."""
+    lower = word.lower()
+    if lower in CLINICIANS or personal_topic(lower) not in (None, "health"):
+        return True
+    is_weekday = any(lower.removesuffix("s") in (day, day[:3]) for day in WEEKDAYS)
+    return is_weekday or (lower in TECHNICAL and not word.istitle())
