@@ -255,6 +255,7 @@ def _comments(lines: list[str]) -> dict[str, str]:
     # A # inside a value starts no comment.
     blanked = list(text)
     for token in tokens:
+        assert token.start_mark and token.end_mark  # Only a token made by hand lacks them.
         scalar = slice(token.start_mark.index, token.end_mark.index)
         blanked[scalar] = text[scalar].replace("#", " ")
     starts = (line.find("#") for line in "".join(blanked).split("\n"))
