@@ -23,11 +23,8 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 STAMP = VENV / "installed.txt"
-# tests/conftest.py defines --quick. The paths need real assistants, a browser or a fresh install.
-QUICK = """
-    --quick --ignore=tests/assistants --ignore=tests/app/test_browser.py
-    --ignore=tests/test_install.py
-""".split()
+# tests/conftest.py defines --quick. The paths need real assistants or a fresh install.
+QUICK = ["--quick", "--ignore=tests/assistants", "--ignore=tests/test_install.py"]
 LINTERS = {
     "ruff": [["ruff", "check", "."]],
     "format": [["ruff", "format", "--check", "."]],

@@ -29,17 +29,18 @@ def pytest_addoption(parser):
     parser.addoption(
         "--quick",
         action="store_true",
-        help="of the tests that work on disk, run only the first in each file",
+        help="skip slow and browser tests, and of those on disk run only the first in each file",
     )
 
 
 def pytest_collection_modifyitems(config, items):
-    """A test is slow if it makes a vault, and every such test asks for a temporary folder."""
+    """Making a vault takes time, and every test that does so asks for a temporary folder."""
     if not config.getoption("quick"):
         return
-    on_disk = [item for item in items if "tmp_path_factory" in item.fixturenames]
+    slow = {i for i in items if i.get_closest_marker("slow") or "browser" in i.fixturenames}
+    on_disk = [i for i in items if "tmp_path_factory" in i.fixturenames and i not in slow]
     first_in_file = {item.path: item for item in reversed(on_disk)}
-    left_out = set(on_disk) - set(first_in_file.values())
+    left_out = slow | (set(on_disk) - set(first_in_file.values()))
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
 

@@ -124,6 +124,7 @@ def test_nothing_leaks_through(play, place):
     ("script", "seeds", "verdict"),
     [("histories.py", "0-14", "0 failed, 15 histories"), ("crashes.py", "0-5", "6 kills")],
 )
+@pytest.mark.slow
 def test_a_short_run_passes_and_its_log_adds_up(tmp_path, script, seeds, verdict):
     def output(*arguments):
         done = subprocess.run(

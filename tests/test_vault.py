@@ -4,6 +4,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 LOG = """
 for number in range(25):
     written = vault.log(f"Line {number} of writer {sys.argv[2]}", date="2031-03-20")
@@ -33,6 +35,7 @@ def run_together(vault, scripts):
     assert [(run.communicate()[1], run.returncode) for run in running] == [("", 0)] * len(scripts)
 
 
+@pytest.mark.slow
 def test_eight_processes_log_25_lines_each(vault_of, git):
     vault = vault_of({})
     run_together(vault, [LOG] * 8)

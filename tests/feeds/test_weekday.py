@@ -7,6 +7,8 @@ import sys
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from tests.bot.conftest import start_bot
 from vaultsync.settings.device import config_file
 
@@ -16,6 +18,7 @@ ZONE = "Pacific/Auckland"
 NOTE = "Daily/2031-03-20.md"
 
 
+@pytest.mark.slow
 def test_a_weekday(
     vault_of, yahoo, telegram, todoist, calendar, weather, mailbox, start_bot, git, monkeypatch
 ):

@@ -133,6 +133,7 @@ def test_a_read_only_vault_gives_a_clear_error_and_damages_nothing(laptop, phone
     assert phone.sync().received == ["NOW.md", PLAN]
 
 
+@pytest.mark.slow
 def test_a_short_run_of_the_clones_converges():
     command = [sys.executable, BENCHMARKS / "convergence.py", "--runs", "10", "--steps", "25"]
     process = subprocess.run(command, capture_output=True, text=True)

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 CAP = 1500
 THINGS = (
     "anvil barrow chisel dinghy easel funnel gazebo hammock inkwell jigsaw kayak lantern mallet "
@@ -9,6 +11,7 @@ THINGS = (
 ).split()
 
 
+@pytest.mark.slow
 def test_a_year(vault, day, git):
     with (vault.root / "vaultsync.yaml").open("a") as settings:
         settings.write(f"hot:\n  cap: {CAP}\n")

@@ -3,6 +3,8 @@ import random
 import re
 from collections import Counter
 
+import pytest
+
 CAP = 2000
 SAYINGS = [
     ("memory", "Maya lent us the crate {}"),
@@ -16,6 +18,7 @@ SAYINGS = [
 ]
 
 
+@pytest.mark.slow
 def test_a_year_of_daily_use_keeps_the_cap_and_every_entry(hot_vault, on, git, read):
     vault = hot_vault(
         {"MEMORY.md": "# Memory\n", "USER.md": "# User\n", "NOW.md": "# Now\n"},

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.servers.git_remotes import ssh_remote
 
 PLAN = "Work/Plan.md"
@@ -15,6 +17,7 @@ def command(device, *arguments):
     return result.stdout
 
 
+@pytest.mark.slow
 def test_both_agents_go_on_without_it(laptop, phone, remote, tmp_path, holding, start_agent, until):
     laptop.append(PLAN, "- the shed password is larkfield").sync()
     phone.sync()
