@@ -24,9 +24,12 @@ from tests.vault_helpers import origin
             "Order lamotrigine",
             "lamotrigine",
         ),
+        ("My son Andy has asthma", "Sand and paint the shed", "Buy boots for Andy", "Andy"),
+        ("My psychiatrist is Dr Wells", "Cover the well", "Write to Wells", "Wells"),
+        ("My daughter Zoë has asthma", "Paint the shed", "Buy boots for Zoe", "Zoe"),
     ],
 )
-def test_a_weekday_or_a_term_of_software_gives_nothing_away(
+def test_only_a_word_that_gives_a_fact_away_is_encrypted_again(
     vault, leaks, personal, unrelated, echo, name
 ):
     assert vault.facts.add(personal).personal
@@ -44,3 +47,13 @@ def test_a_project_keeps_a_rule_that_shares_a_weekday_with_the_family(vault_of):
     assert reply in episode.read_text()
     asked = "Which day did you say the ledger export runs?"
     assert "Wednesdays" in vault.conversations.prompt(origin("2", "atlas"), asked)
+
+
+def test_a_name_off_the_record_takes_no_common_word_out_of_later_replies(vault_of):
+    vault = vault_of({}, "episodes:\n  keep: true\n")
+    vault.conversations.turn(origin("1", "atlas"), "Off the record: Andy quit.", "Understood.")
+    reply = "Stop the server and copy the folder, as Andy did."
+    vault.conversations.turn(origin("1", "atlas"), "How do I move the database?", reply)
+    [episode] = (vault.root / "Episodes").rglob("*.md")
+    assert "Stop the server and copy the folder" in episode.read_text()
+    assert "Andy" not in episode.read_text()

@@ -16,7 +16,7 @@ from vaultsync.screening.personal_sentences import (
     distinctive_words,
     personal_spans,
     stated_category,
-    word_spans,
+    uncommon_words,
 )
 from vaultsync.session.call import Call
 from vaultsync.store.files import readable_text
@@ -32,7 +32,7 @@ class KnownWords:
             self._words |= _revealing_words(message[slice(*span)])
 
     def is_echo(self, text: str) -> bool:
-        return bool(self._words) and any(word in self._words for _, word in word_spans(text))
+        return bool(self._words) and any(word in self._words for _, word in uncommon_words(text))
 
 
 def known_words(call: Call) -> KnownWords:
@@ -74,13 +74,13 @@ def _words_inside(
 @lru_cache(maxsize=16)
 def _words_of_names(files: tuple[str, ...]) -> frozenset[str]:
     names = " ".join(name_of(file) for file in files if file.endswith(".md"))
-    return frozenset(word for _, word in word_spans(names))
+    return frozenset(word for _, word in uncommon_words(names))
 
 
 @lru_cache(maxsize=5000)
 def _revealing_words(sentence: str) -> frozenset[str]:
     text = readable(sentence)
-    general = (key for span, key in word_spans(text) if _tells_of_nobody(text[slice(*span)]))
+    general = (key for span, key in uncommon_words(text) if _tells_of_nobody(text[slice(*span)]))
     return frozenset(distinctive_words(text).difference(general))
 
 

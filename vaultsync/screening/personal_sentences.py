@@ -12,6 +12,7 @@ from vaultsync.language.clauses import lead_in
 from vaultsync.language.english import AUXILIARIES, CLINICIANS, KIN, ORDERS, word_set
 from vaultsync.language.frequency import frequency
 from vaultsync.language.sentences import Span, prose_spans
+from vaultsync.language.words import fold, stem
 from vaultsync.privacy.topics import PERSONAL, TECHNICAL, personal_topic
 from vaultsync.statements.extract import extract, requested
 from vaultsync.statements.phrases import COMMON_NAMES
@@ -119,9 +120,14 @@ def personal_category(sentence: str) -> str:
     return stated_category(sentence) or "family"
 
 
-def word_spans(text: str) -> Iterator[tuple[Span, str]]:
-    """Yields each word's span and the form that `distinctive_words` gives it."""
-    return ((word.span(), _word_key(word[0])) for word in _WORD.finditer(text))
+def uncommon_words(text: str) -> Iterator[tuple[Span, str]]:
+    """Yields each word that may repeat one of `distinctive_words`: its span and its stem.
+
+    A common word gives nothing away, though "well" has the stem of "Dr Wells".
+    """
+    for word in _WORD.finditer(text):
+        if word[0][0].isdigit() or frequency(word[0].lower()) < _UNCOMMON:
+            yield word.span(), _word_key(word[0])
 
 
 def distinctive_words(text: str) -> set[str]:
@@ -190,23 +196,20 @@ def _echo_weight(word: str) -> int:
 
 
 def _word_key(word: str) -> str:
-    """The same for "cashews" and "cashew", "allergic" and "allergy", "2,400" and "2400".
-
-    Snowball's stemmer keeps "allergic" and "allergy" apart, and a reply would then leak the one.
-    """
-    return (
-        word.replace(",", "")
-        if word[0].isdigit()
-        else word.lower().removesuffix("s").removesuffix("ic").removesuffix("y")
-    )
+    """The same for "cashews" and "cashew", "allergic" and "allergy", "2,400" and "2400"."""
+    key = stem(fold(word.replace(",", "")))
+    # Snowball gives "allerg" and "allergi". A short stem keeps its i, or "Andy" would be "and".
+    return key.removesuffix("i") if len(key) > 6 else key
 
 
 def _echoed_category(sentence: str, weights: dict[str, tuple[int, str]], opens: bool) -> str | None:
     """A lesser word is an echo after "your", or in the opening, which is where replies confirm."""
+    if not weights:
+        return None
     tokens = [
-        *map(_word_key, _WORD.findall(sentence)),
-        *[_SUM] * bool(re.search(r"[$€£¥₹] ?\d", sentence)),
-    ]
+        _word_key(word) if _echo_weight(word) or word.lower() == "your" else ""
+        for word in _WORD.findall(sentence)
+    ] + [_SUM] * bool(re.search(r"[$€£¥₹] ?\d", sentence))
     shared = {key: weights[key] for key in tokens if key in weights}
     if not shared:
         return None

@@ -22,7 +22,7 @@ from vaultsync.screening.personal_sentences import (
     echo_spans,
     personal_category,
     personal_spans,
-    word_spans,
+    uncommon_words,
 )
 
 INJECTED = re.compile(r"<(memory(?:-context)?)>.*?</\1>", re.S)
@@ -184,7 +184,7 @@ class HiddenWords:
 
     def reveal(self, text: str) -> None:
         """Stops hiding the words that the user has said openly."""
-        for word in {word for _, word in word_spans(text)} if self._kinds else ():
+        for word in {word for _, word in uncommon_words(text)} if self._kinds else ():
             self._kinds.pop(self._hash(word), None)
 
     def without_left_out(self, reply: str) -> str:
@@ -196,7 +196,7 @@ class HiddenWords:
         return [(span, words[0][1]) for span, words in found if words]
 
     def _hidden_in(self, text: str) -> list[tuple[Span, str]]:
-        words = list(word_spans(text)) if self._kinds else []
+        words = list(uncommon_words(text)) if self._kinds else []
         kinds = {word: self._kinds.get(self._hash(word)) for word in {word for _, word in words}}
         return [(span, kind) for span, word in words if (kind := kinds[word])]
 
