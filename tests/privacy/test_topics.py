@@ -11,7 +11,7 @@ EXAMPLES = {
         Kids go to Oakfield
         Maya's birthday is 3 May | My parents run the server | Has a 5-year-old | Ex-wife is Jo
         [[People/Ines|Ines]] is my NIECE | Tochter ist Ines | 女儿叫小美
-        My child uses the test app
+        My child uses the test app | The babies sleep at noon
     """,
     "health": """
         Dentist is Dr. Lin | Allergic to bees | Takes lisinopril | Takes 5 mg of something
@@ -20,7 +20,7 @@ EXAMPLES = {
         Had a heart attack in 2020 | Is 12 weeks pregnant | Wears hearing aids
         Has two migraines
         Has endometriosis | Mental health is poor since the deploy | Has a bad back
-        Has long covid
+        Has long covid | Had two biopsies | Has had three surgeries | Has two illnesses
     """,
     "money": """
         Salary is 68k | Rent is 1450 | Owes Tom €200 | Earns $95,000 | Banks with Triodos

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from tests.vault_helpers import origin
@@ -25,6 +27,7 @@ from tests.vault_helpers import origin
             "lamotrigine",
         ),
         ("My son Andy has asthma", "Sand and paint the shed", "Buy boots for Andy", "Andy"),
+        ("My son Oliver has asthma", "Buy olive oil", "Buy boots for Oliver", "Oliver"),
         ("My psychiatrist is Dr Wells", "Cover the well", "Write to Wells", "Wells"),
         ("My daughter Zoë has asthma", "Paint the shed", "Buy boots for Zoe", "Zoe"),
     ],
@@ -49,11 +52,13 @@ def test_a_project_keeps_a_rule_that_shares_a_weekday_with_the_family(vault_of):
     assert "Wednesdays" in vault.conversations.prompt(origin("2", "atlas"), asked)
 
 
-def test_a_name_off_the_record_takes_no_common_word_out_of_later_replies(vault_of):
+@pytest.mark.parametrize(("name", "word"), [("Andy", "and"), ("Oliver", "olive"), ("Nate", "NAT")])
+def test_a_name_off_the_record_is_not_confused_with_a_word_like_it(vault_of, name, word):
     vault = vault_of({}, "episodes:\n  keep: true\n")
-    vault.conversations.turn(origin("1", "atlas"), "Off the record: Andy quit.", "Understood.")
-    reply = "Stop the server and copy the folder, as Andy did."
-    vault.conversations.turn(origin("1", "atlas"), "How do I move the database?", reply)
+    turn = partial(vault.conversations.turn, origin("1", "atlas"))
+    turn(f"Off the record: {name} quit.", "Understood.")
+    turn("What is the label of the folder?", f"The label has {word} in it.")
+    turn(f"Why does the label have {word} in it?", f"Because {name} chose it.")
     [episode] = (vault.root / "Episodes").rglob("*.md")
-    assert "Stop the server and copy the folder" in episode.read_text()
-    assert "Andy" not in episode.read_text()
+    assert f"The label has {word} in it." in episode.read_text()
+    assert "Because (left out) chose it." in episode.read_text()

@@ -214,6 +214,15 @@ def third_person(verb: str) -> str:
     return f"{verb[:-1]}ies" if verb[-1] == "y" and verb[-2:-1] not in "aeou" else f"{verb}s"
 
 
+def possible_singulars(word: str) -> list[str]:
+    """What a lower-case word may be the plural of, for a vocabulary to choose from."""
+    if len(word) <= 3 or not word.endswith("s") or word.endswith("ss"):
+        return []
+    if word.endswith("ies"):
+        return [word[:-1], f"{word[:-3]}y"]
+    return [word[:-1], word[:-2]] if word.endswith(("sses", "shes", "ches", "xes")) else [word[:-1]]
+
+
 _KNOWN = HABITS | WORKINGS | ORDERS | word_set("turn need do have")
 _BASES = {
     form: verb

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from vaultsync.language.english import CLINICIANS, KIN, word_set
+from vaultsync.language.english import CLINICIANS, KIN, possible_singulars, word_set
 
 CATEGORIES = (
     "family",
@@ -224,7 +224,7 @@ def category_of(text: str) -> str:
         if words & TECHNICAL:
             folded = re.sub(_TECHNICAL_SENSES, " ", folded)
         words = set(re.findall(_WORD, folded))
-    words |= {word[:-1] for word in words if len(word) > 3 and word.endswith("s")}
+    words |= {singular for word in words for singular in possible_singulars(word)}
     if any(len(word) > 6 and word.endswith(_MEDICAL_ENDINGS) for word in words - _NOT_MEDICAL):
         return "health"
     for category, vocabulary, pattern in _SIGNS:

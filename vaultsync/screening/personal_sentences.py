@@ -9,10 +9,17 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from vaultsync.language.clauses import lead_in
-from vaultsync.language.english import AUXILIARIES, CLINICIANS, KIN, ORDERS, word_set
+from vaultsync.language.english import (
+    AUXILIARIES,
+    CLINICIANS,
+    KIN,
+    ORDERS,
+    possible_singulars,
+    word_set,
+)
 from vaultsync.language.frequency import frequency
 from vaultsync.language.sentences import Span, prose_spans
-from vaultsync.language.words import fold, stem
+from vaultsync.language.words import fold
 from vaultsync.privacy.topics import PERSONAL, TECHNICAL, personal_topic
 from vaultsync.statements.extract import extract, requested
 from vaultsync.statements.phrases import COMMON_NAMES
@@ -121,9 +128,9 @@ def personal_category(sentence: str) -> str:
 
 
 def uncommon_words(text: str) -> Iterator[tuple[Span, str]]:
-    """Yields each word that may repeat one of `distinctive_words`: its span and its stem.
+    """Yields each word that may repeat one of `distinctive_words`: its span and its key.
 
-    A common word gives nothing away, though "well" has the stem of "Dr Wells".
+    A common word gives nothing away, though "well" has the key of "Dr Wells".
     """
     for word in _WORD.finditer(text):
         if word[0][0].isdigit() or frequency(word[0].lower()) < _UNCOMMON:
@@ -196,10 +203,14 @@ def _echo_weight(word: str) -> int:
 
 
 def _word_key(word: str) -> str:
-    """The same for "cashews" and "cashew", "allergic" and "allergy", "2,400" and "2400"."""
-    key = stem(fold(word.replace(",", "")))
-    # Snowball gives "allerg" and "allergi". A short stem keeps its i, or "Andy" would be "and".
-    return key.removesuffix("i") if len(key) > 6 else key
+    """The same for "allergies", "allergy" and "allergic", and for "2,400" and "2400".
+
+    A stemmer would confuse names with other words, such as "Oliver" with "olive".
+    """
+    folded = fold(word.replace(",", ""))
+    key = max(possible_singulars(folded), key=frequency, default=folded)
+    # In a short word, that would make "tonic" into "Tony".
+    return f"{key[:-2]}y" if key.endswith("ic") and len(key) > 6 else key
 
 
 def _echoed_category(sentence: str, weights: dict[str, tuple[int, str]], opens: bool) -> str | None:
