@@ -60,13 +60,13 @@ if TYPE_CHECKING:
 
 
 def open_session(root: Path, actor: str, progress: Progress) -> Session:
-    return Session(root, actor, progress, overlay=facts_for_index, settle=_settle_forgotten)
+    return Session(root, actor, progress, overlay=facts_for_index, apply_forgotten=_apply_forgotten)
 
 
-def _settle_forgotten(call: Call, paths: Collection[str]) -> None:
-    from vaultsync.forgetting.upkeep import settle_after_write
+def _apply_forgotten(call: Call, paths: Collection[str]) -> None:
+    from vaultsync.forgetting.upkeep import apply_forgotten_after_write
 
-    settle_after_write(call, paths)
+    apply_forgotten_after_write(call, paths)
 
 
 def _forget_copies(call: Call, line: FactLine, words: str) -> tuple[str, list[str]]:
@@ -78,7 +78,7 @@ def _forget_copies(call: Call, line: FactLine, words: str) -> tuple[str, list[st
 def _sync_steps() -> SyncSteps:
     """What the features do around a commit and a merge, in order."""
     from vaultsync.checking import hand_edits
-    from vaultsync.forgetting.upkeep import settle_in_sync
+    from vaultsync.forgetting.upkeep import apply_forgotten_in_sync
     from vaultsync.memory.episodes import episode_commits
     from vaultsync.memory.facts import fact_writes
     from vaultsync.memory.hot import api as hot
@@ -88,7 +88,7 @@ def _sync_steps() -> SyncSteps:
 
     return SyncSteps(
         before_commit=[
-            settle_in_sync,
+            apply_forgotten_in_sync,
             episode_commits.prepare_episodes,
             fact_writes.encrypt_typed_facts,
         ],
@@ -97,7 +97,11 @@ def _sync_steps() -> SyncSteps:
             hand_edits.move_committed_hand_edits,
             hot.tidy_after_edit,
         ],
-        after_merge=[settle_in_sync, fact_writes.repair_merged_facts, views.rewrite_merged_views],
+        after_merge=[
+            apply_forgotten_in_sync,
+            fact_writes.repair_merged_facts,
+            views.rewrite_merged_views,
+        ],
         merger=merge_with_tasks,
     )
 
@@ -218,10 +222,10 @@ class Vault(
 
         To show the matches before anything is removed, use `forgetting`.
         """
-        from vaultsync.forgetting.api import forget_unseen
+        from vaultsync.forgetting.api import forget_unconfirmed
 
         with self._session.call(audience) as call:
-            return forget_unseen(call, what)
+            return forget_unconfirmed(call, what)
 
     @property
     def lines(self) -> Lines:

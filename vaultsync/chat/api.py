@@ -34,7 +34,7 @@ from vaultsync.chat.repositories import identify
 from vaultsync.disk.full_disk import despite_a_full_disk, is_unrecorded
 from vaultsync.errors import DiskFullError, VaultError
 from vaultsync.forgetting.requests import request_in
-from vaultsync.forgetting.upkeep import settle_quietly
+from vaultsync.forgetting.upkeep import apply_forgotten_quietly
 from vaultsync.memory.episodes.code_changes import CodeChanges
 from vaultsync.memory.episodes.episode_commits import commit_due
 from vaultsync.memory.recall.window import ASSISTANT, OWNER, windows_of
@@ -110,7 +110,7 @@ class Conversations(Api):
 
         # A plain `git pull` may have brought a record, and room news may still have its text.
         if has_unapplied_record(self._session.repo):
-            settle_quietly(self._session)
+            apply_forgotten_quietly(self._session)
         return despite_a_full_disk(answer)
 
     def preview(self, message: str, *, project: str | None = None) -> Preview:
@@ -159,7 +159,7 @@ class Conversations(Api):
         with self._intake_lock():
             _skip_early_messages(conversation, exchange)
             take_in(conversation, exchange, "turn")
-        settle_quietly(self._session)
+        apply_forgotten_quietly(self._session)
 
     def transcript(self, where: Origin, messages: HostMessages) -> None:
         """Takes in what is new in a whole conversation, for a host that reports no single `turn`.
@@ -170,7 +170,7 @@ class Conversations(Api):
         with self._intake_lock():
             parsed = parse_messages(conversation, conversation.participant.speaker, messages)
             take_in(conversation, parsed, "transcript")
-        settle_quietly(self._session)
+        apply_forgotten_quietly(self._session)
 
     def compact(self, where: Origin, messages: HostMessages) -> str:
         """Saves what a compaction of the context would lose, and says what is saved.

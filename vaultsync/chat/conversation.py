@@ -168,7 +168,7 @@ class Mark(StrEnum):
 
 @dataclass(frozen=True)
 class Marks:
-    """The marks of one conversation, within one transaction of the database."""
+    """Sets of ids and hashes that one conversation keeps, by `Mark`, in one transaction."""
 
     database: Connection
     key: str

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 
 from vaultsync.chat.conversation import Conversation, Mark, Message, short_key
-from vaultsync.forgetting.api import forget_lines, forget_unseen
+from vaultsync.forgetting.api import forget_lines, forget_unconfirmed
 from vaultsync.forgetting.finder import Match
 from vaultsync.forgetting.removal import UNDO_HOURS, Forgot, forgetting_locked
 from vaultsync.forgetting.requests import (
@@ -41,7 +41,7 @@ def carry_out(call: Call, conversation: Conversation, message: Message, request:
     """Returns the block that tells the assistant. In a shared room it says nothing of the text."""
     owners = as_owner(call)
     if request.subject:
-        forgot = forget_unseen(owners, request.subject)
+        forgot = forget_unconfirmed(owners, request.subject)
     else:
         forgot = _forget_last_message(owners, conversation)
     conversation.mark(Mark.FORGET_REQUEST, [message.text_hash])

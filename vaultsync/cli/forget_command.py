@@ -58,8 +58,8 @@ def forget(
 ) -> None:
     """Find every copy of something, and remove those that you confirm.
 
-    It takes single sentences out of facts, episodes, notes and this device's stores. No read
-    gives them afterwards, and no import, merge or resent turn brings them back.
+    It takes single sentences out of facts, episodes, notes and this device's stores. Nothing
+    shows them afterwards, and no import, merge or resent turn brings them back.
     """
     if undo or pending:
         if erase:
@@ -91,7 +91,8 @@ def _remove(vault: "Vault", matches: list["Match"], chosen: list["Match"]) -> No
     if not forgot:
         report_text(result, "Nothing was removed." if matches else "")
         return
-    report_text(result, f"Forgot {count_of(len(chosen), 'sentence')}. No read gives that any more.")
+    count = count_of(len(chosen), "sentence")
+    report_text(result, f"Forgot {count}. Search and recall no longer show that.")
     if not wants_json():
         say("git's history still holds what was committed. --erase takes that out.", err=True)
     warn_if_held(forgot)

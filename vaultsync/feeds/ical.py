@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, cast
 import icalendar
 import recurring_ical_events
 
+from vaultsync.disk.decoding import bom_and_codec
 from vaultsync.feeds.feed_items import Category, Event, clean_line
 from vaultsync.hashing import short_hash
 from vaultsync.notes.encoding import NotTextError, decode
@@ -95,7 +96,7 @@ def events_from(
 
 
 def _parse(data: bytes) -> list[Any]:
-    if not data.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if bom_and_codec(data)[1] == "utf-8":
         # A line may be folded in the middle of a character.
         data = re.sub(rb"\r?\n[ \t]", b"", data)
     try:

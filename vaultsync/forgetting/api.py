@@ -21,7 +21,7 @@ from vaultsync.store.forgotten_record import load_forgotten
 from vaultsync.store.writes.actions import current_action
 
 # More sentences than this are a whole subject, and nobody has seen the list.
-_MOST_UNSEEN = 12
+_MOST_UNCONFIRMED = 12
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Undoable:
 
 
 class Forgetting(Api):
-    """Only the owner may forget. git's history keeps the text, but no read of it gives that."""
+    """Only the owner may forget. git's history keeps the text, but vaultsync never shows it."""
 
     def find(self, what: str, *, audience: str = "owner") -> list[Match]:
         """Every sentence that says it, with its echoes and copies. Nothing is changed."""
@@ -48,7 +48,7 @@ class Forgetting(Api):
         """Removes the matches that the user has confirmed: for good, unless it `can_undo`."""
         with self._session.call(audience) as call:
             forgot = _remove(_as_the_owners(call), matches, can_undo)
-            upkeep.settle(call.renewed(), only_if_due=can_undo)
+            upkeep.apply_forgotten(call.renewed(), only_if_due=can_undo)
             return forgot
 
     def if_asked(self, message: str, *, audience: str = "owner") -> Forgot | None:
@@ -56,7 +56,7 @@ class Forgetting(Api):
         with self._session.call(audience) as call:
             if not (request := request_in(message, _as_the_owners(call).sentence_vectors)):
                 return None
-            return forget_unseen(call, request.subject) if request.subject else Forgot("", [])
+            return forget_unconfirmed(call, request.subject) if request.subject else Forgot("", [])
 
     def line(
         self, path: str, line: int, *, expect: str | None = None, audience: str = "owner"
@@ -92,9 +92,10 @@ class Forgetting(Api):
             known = [one for one in self.undoable(audience=audience) if id in (None, one.id)]
             if not known:
                 raise VaultError(
-                    f"There is no forgetting {f'{id[:40]!r} ' if id else ''}to undo. That works "
-                    f"for {UNDO_HOURS} hours, on the device where it was hidden. "
-                    "Say it anew instead."
+                    f"There is no forgetting {f'{id[:40]!r} ' if id else ''}to undo. What a chat "
+                    f"asked to forget can be brought back for {UNDO_HOURS} hours, on the same "
+                    "device. What the forget command removed cannot. To have it remembered, "
+                    "say it again."
                 )
             upkeep.undo(call, known[-1].id)
             return known[-1]
@@ -106,12 +107,12 @@ def _as_the_owners(call: Call) -> Call:
     return call
 
 
-def forget_unseen(call: Call, what: str) -> Forgot:
+def forget_unconfirmed(call: Call, what: str) -> Forgot:
     """For a request whose matches nobody has seen. If it is too broad, all of them are doubtful."""
     limits.check_message(what)
     matches = find(_as_the_owners(call), what, is_thorough=False)
     direct = (match for match in matches if match.sure and match.why in ("words", "meaning"))
-    if sum(any(place.is_present for place in match.places) for match in direct) > _MOST_UNSEEN:
+    if sum(any(place.is_present for place in match.places) for match in direct) > _MOST_UNCONFIRMED:
         return Forgot("", [], doubtful=matches)
     return _remove_sure(call, matches)
 

@@ -90,7 +90,7 @@ class Erasing(Api):
     def _carry_out(self) -> Erased:
         repo, synced = self._session.repo, self._sync()
         with self._session.call() as call:
-            upkeep.settle(call)
+            upkeep.apply_forgotten(call)
             beyond = list(_out_of_reach(call, synced.remote))
         state = erase_state.load_erase_state(repo)
         here = not erase_state.begun(repo) and state.applying is None

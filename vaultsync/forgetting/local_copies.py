@@ -42,7 +42,7 @@ _COLUMNS = {
 # Its lines quote sentences in part and several at once, so they go by their notes instead.
 _GIVEN = "given.lines"
 _FILES = {
-    "receipts/*.json": "receipts",
+    "receipts/*.json": "recovery",
     "messages.json": "inbox",
     "untold.json": "outbox",
     "telegram/*.json": "outbox",

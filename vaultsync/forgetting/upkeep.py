@@ -53,13 +53,13 @@ class _Progress:
     purged: list[str] = field(default_factory=list)
 
 
-def settle_quietly(session: Session) -> None:
+def apply_forgotten_quietly(session: Session) -> None:
     """Runs after a turn and before a job."""
     with _failure_logged(), session.call(quiet=True) as call:
-        settle(call, only_if_due=True)
+        apply_forgotten(call, only_if_due=True)
 
 
-def settle_after_write(call: Call, paths: Collection[str]) -> None:
+def apply_forgotten_after_write(call: Call, paths: Collection[str]) -> None:
     """What the write said anew counts at once, since the writer may read it back."""
     root = call.session.repo.root
     forgotten = load_forgotten(root)
@@ -69,18 +69,18 @@ def settle_after_write(call: Call, paths: Collection[str]) -> None:
             anew = (one for one in found if _is_said_anew(call, forgotten, *one, forgotten.ids))
             release(call, {entry for _, entries in anew for entry in entries})
         # The caller may hold locks that a removal needs.
-        call.session.afterwards(_settle_all)
+        call.session.afterwards(_apply_to_all)
 
 
-def _settle_all(session: Session) -> None:
+def _apply_to_all(session: Session) -> None:
     with _failure_logged(), session.call(quiet=True) as call:
-        settle(call)
+        apply_forgotten(call)
 
 
-def settle_in_sync(call: Call, _: Collection[str]) -> None:
+def apply_forgotten_in_sync(call: Call, _: Collection[str]) -> None:
     """Runs before a commit, and between a merge and its push."""
     with _failure_logged():
-        settle(call)
+        apply_forgotten(call)
 
 
 @contextmanager
@@ -92,7 +92,7 @@ def _failure_logged() -> Iterator[None]:
         _log.warning("What was forgotten could not all be removed yet. %s", error)
 
 
-def settle(call: Call, only_if_due: bool = False) -> None:
+def apply_forgotten(call: Call, only_if_due: bool = False) -> None:
     """With `only_if_due`, it looks at the notes only if a record is new to this device."""
     repo = call.session.repo
     if not ((forgotten := load_forgotten(repo.root)).records or undo_times(repo)):

@@ -7,11 +7,11 @@ from vaultsync.session.job_result import JobResult
 class JobApi(Api):
     def run(self, job: str, *, dry_run: bool = False, if_due: bool = False) -> JobResult:
         """Runs a job now. With `if_due`, it runs only if its scheduled time has come."""
-        from vaultsync.forgetting.upkeep import settle_quietly
+        from vaultsync.forgetting.upkeep import apply_forgotten_quietly
         from vaultsync.jobs.scheduler import run_job
 
         if not dry_run:
-            settle_quietly(self._session)
+            apply_forgotten_quietly(self._session)
         return run_job(self._session, job, dry_run, if_due)
 
     def due_jobs(self, *, upkeep: bool = False) -> list[str]:

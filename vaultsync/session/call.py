@@ -39,7 +39,7 @@ class Session:
     """What an open vault keeps between calls: its settings, its index and the features' caches.
 
     `overlay` returns the notes that are indexed in memory only, such as decrypted facts.
-    `settle` takes the paths of a write, and accepts or removes the forgotten text that they have.
+    `apply_forgotten` takes the paths of a write, and accepts or removes forgotten text in them.
     """
 
     def __init__(
@@ -48,9 +48,9 @@ class Session:
         actor: str,
         progress: Progress,
         overlay: Callable[["Call"], Overlay],
-        settle: Callable[["Call", Collection[str]], None],
+        apply_forgotten: Callable[["Call", Collection[str]], None],
     ) -> None:
-        self.overlay, self.settle = overlay, settle
+        self.overlay, self.apply_forgotten = overlay, apply_forgotten
         self.repo = Repository(root)
         self._actor = actor
         self._thread = threading.local()
@@ -293,7 +293,7 @@ class Call:
         finally:
             self.session.touched([*edits, *(removals or ())])
         if load_forgotten(repo.root):
-            self.session.settle(self, edits)
+            self.session.apply_forgotten(self, edits)
         return saved
 
 

@@ -26,8 +26,8 @@ _AT_ONCE = 32_768
 
 @dataclass(frozen=True)
 class Meanings:
-    """Of some rows. `vectors` and `scales` are for `unpacked`. `tokens` are the model's, end to
-    end, and `token_counts` says how many each row has."""
+    """The packed embeddings of some rows. `unpacked` reads `vectors` and `scales`. `tokens` are
+    the model's, end to end, and `token_counts` says how many each row has."""
 
     vectors: np.ndarray
     scales: np.ndarray

@@ -144,7 +144,7 @@ class Facts(Api):
     ) -> ForgottenFact:
         """Removes a fact and the owner's copies of it, such as the sentence that it came from.
 
-        It is not learned again. git's history keeps it, but no read of that gives it.
+        It is not learned again. git's history keeps it, but vaultsync never shows it.
         """
         with self._session.call(audience) as call:
             with locked_facts(call) as plan:

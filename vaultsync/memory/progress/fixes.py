@@ -17,7 +17,7 @@ from vaultsync.memory.progress.exchanges import (
     read_exchanges,
 )
 from vaultsync.memory.progress.roles import Role
-from vaultsync.memory.recall.gate.reach import Reach
+from vaultsync.memory.recall.gate.reach import RecallableRows
 from vaultsync.memory.recall.gate.shortlist import RecallRequest
 from vaultsync.memory.recall.plain_text import cut
 from vaultsync.memory.recall.selection import Memory
@@ -57,7 +57,7 @@ def _rows_with_the_paste(reader: IndexReader, request: RecallRequest, message: s
     mask = mask_of(np.concatenate(rows).tolist(), len(view.visible)) & view.episodes & ~view.replies
     if request.project:
         # The request's query has lost its line breaks, which set the error apart.
-        mask &= Reach(reader, request.project, message).own & ~view["sealed"]
+        mask &= RecallableRows(reader, request.project, message).own & ~view["sealed"]
     if request.in_context is not None:
         mask &= ~request.in_context
     return [int(row) for row in in_order_of_time(view, mask)[::-1][:_MOST_ERRORS]]

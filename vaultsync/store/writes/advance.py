@@ -39,7 +39,10 @@ class BranchMovedError(VaultError):
 
 @dataclass(frozen=True)
 class Advance:
-    """The intent. `checks_out` is false when the new commit was made from the working files."""
+    """A planned move of `branch` from the commit `old` to `new`.
+
+    `checks_out` is false when the new commit was made from the working files.
+    """
 
     branch: str | None
     old: str | None

@@ -33,7 +33,7 @@ from vaultsync.work.tasks.task import StateError, Task
 
 _NAME = re.compile(r"\w[\w .-]{0,79}")
 _AHEAD = re.compile(r"(?:in |\+)(\w+?) ?(day|week|month|year|d|w)s?")
-_SHORT_DAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|rs?)?\b")
+_SHORT_DAY = re.compile(rf"\b({'|'.join(day[:3] for day in WEEKDAYS)})(?:s|rs?)?\b")
 
 
 def checked_owner(given: str) -> str:

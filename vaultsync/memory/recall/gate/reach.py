@@ -37,7 +37,7 @@ _MOST_ERRORS = 3
 _NEAR = 4
 
 
-class Reach:
+class RecallableRows:
     """`own` marks the rows of this project and of those that the message names. Rows that are
     `closed` never come, and `foreign` ones only if they are about the user."""
 

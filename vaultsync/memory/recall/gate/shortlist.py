@@ -18,7 +18,7 @@ from vaultsync.language.cues import FIRST_PERSON, WANTS_TO_KNOW
 from vaultsync.language.frequency import is_english
 from vaultsync.language.sentences import QUESTION_MARKS, sentence_spans
 from vaultsync.language.words import terms
-from vaultsync.memory.recall.gate.reach import Reach
+from vaultsync.memory.recall.gate.reach import RecallableRows
 from vaultsync.notes.daily import collected_item_in
 
 _BEST, _BEST_REPLIES, _MOST_ALIKE = 24, 12, 20
@@ -35,11 +35,13 @@ class RecallRequest:
     today: datetime.date
     project: str = ""
     in_context: np.ndarray | None = None
-    _reaches: dict[IndexReader, Reach] = field(default_factory=dict, init=False, compare=False)
+    _reaches: dict[IndexReader, RecallableRows] = field(
+        default_factory=dict, init=False, compare=False
+    )
 
-    def reach(self, reader: IndexReader) -> Reach:
+    def reach(self, reader: IndexReader) -> RecallableRows:
         if reader not in self._reaches:
-            self._reaches[reader] = Reach(reader, self.project, self.query.text)
+            self._reaches[reader] = RecallableRows(reader, self.project, self.query.text)
         return self._reaches[reader]
 
 
@@ -117,7 +119,7 @@ def _questions(request: RecallRequest, languages: tuple[str, ...]) -> list[Query
 
 
 def _shortlist(
-    reader: IndexReader, query: Query, allowed: np.ndarray, reach: Reach, wanted: int
+    reader: IndexReader, query: Query, allowed: np.ndarray, reach: RecallableRows, wanted: int
 ) -> Shortlist | None:
     view, allowed = reader.view, allowed & ~reach.closed
     for _ in range(_ROUNDS):
