@@ -124,6 +124,8 @@ def test_sloppy_arguments_are_read_as_they_were_meant(unchanging, arguments):
         ("write_entity", {"name": "Ines", "relation": "parent"}, "together"),
         ("tasks", {"id": 9}, 'The tasks tool with state ["all"] shows them.'),
         ("write_task", {}, "Give a `title`"),
+        ("write_task", {"finish": True}, "needs the task's `id`"),
+        ("write_task", {"id": "T-1", "finish": True, "state": "done"}, "in another call"),
         ("write_task", {"title": "Sign", "state": "waiting"}, 'like action: "Sign'),
         ("write_task", {"title": "Sign", "node": "Moon"}, "Leave out `node`"),
         ("room", {"action": "post", "text": "Hi"}, "in no room"),
@@ -240,6 +242,15 @@ def test_blanks_take_nothing_out_of_a_task(call):
     task = call("write_task", id="T-1", state="Doing", title="", due="", private=False)
     assert (task["title"], task["due"], task["private"]) == ("Sign", "2031-03-21", True)
     assert {"due", "private"}.isdisjoint(call("write_task", id="T-1", clear="due, private"))
+
+
+def test_finishing_hands_a_task_back_to_whoever_waited_or_closes_it(call):
+    call("write_task", title="File the permit", owner="assistant")
+    call("write_task", id="T-1", state="waiting", owner="me", action="Sign the form")
+    task = call("write_task", id="T-1", finish=True)
+    assert (task["state"], task["owner"]) == ("open", "assistant")
+    call("write_task", title="Buy stamps", finish=False)
+    assert call("write_task", id="T-2", finish=True)["state"] == "done"
 
 
 def test_an_idle_false_does_not_leave_a_personal_fact_in_the_clear(call):

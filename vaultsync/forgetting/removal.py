@@ -86,7 +86,7 @@ def holds_secret(match: Match) -> bool:
 
 
 def remove(call: Call, matches: Sequence[Match], can_undo: bool) -> Forgot:
-    """The record and the notes are one commit, so a kill leaves the rest to `upkeep.apply_forgotten`."""
+    """The record and the notes are one commit, so a kill leaves the rest to `upkeep`."""
     if not matches:
         return Forgot("", [])
     start = call.sure_time().start.replace(microsecond=0)

@@ -67,6 +67,11 @@ def tasks(
     Argument("title", "What is to be done."),
     Argument("state", "A new task is open.", choices=STATES),
     Argument("expect", "Change it only if it is in this state now.", choices=STATES),
+    Argument(
+        "finish",
+        "True when the person has done their part. It closes, or goes back to whoever waited.",
+        "boolean",
+    ),
     Argument("owner", f"Who does it: {_OWNERS}. A new task is the person's."),
     Argument("due", 'A day, such as "2026-01-31", "Friday" or "in 2 weeks".'),
     Argument("priority", "Default: normal.", choices=PRIORITIES),
@@ -91,6 +96,7 @@ def write_task(
     private: bool = False,
     share: bool = False,
     clear: Sequence[str] = (),
+    finish: bool = False,
     **details: Any,
 ) -> Reply:
     # Only `clear` takes a value out: models send blanks and `false` for what they do not mean.
@@ -102,7 +108,11 @@ def write_task(
         raise VaultError(f"`{both[0]}` is both given and in `clear`. Send one or the other.")
     details |= {name: False if name == "private" else "" for name in clear}
     tasks, room, audience = caller.vault.tasks, caller.room, caller.audience
-    if id:
+    if finish:
+        if not id or title or details:
+            raise VaultError("`finish` needs the task's `id`. Send other changes in another call.")
+        task = tasks.finish(id, expect=expect, room=room, audience=audience)
+    elif id:
         task = tasks.set(id, expect=expect, title=title, room=room, audience=audience, **details)
     elif title:
         task = tasks.add(title, room=room, audience=audience, **details)

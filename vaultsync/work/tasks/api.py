@@ -98,6 +98,7 @@ class Tasks(RoomApi):
         expect: str | None = None,
         expect_action: str | None = None,
         revision: str | None = None,
+        room: str | None = None,
         audience: str = "owner",
     ) -> SavedTask:
         """Closes a task, or hands it back to whoever waited for the person's part in it.
@@ -105,7 +106,7 @@ class Tasks(RoomApi):
         `expect` and `expect_action` are as in `set`. StateError is also raised if the task is no
         longer at that `revision`.
         """
-        with self._call(None, audience) as call:
+        with self._call(room, audience) as call:
             return change_task(call, id, None, expect, expect_action, revision)
 
     def reopen(
