@@ -62,3 +62,10 @@ def test_a_name_off_the_record_is_not_confused_with_a_word_like_it(vault_of, nam
     [episode] = (vault.root / "Episodes").rglob("*.md")
     assert f"The label has {word} in it." in episode.read_text()
     assert "Because (left out) chose it." in episode.read_text()
+
+
+def test_the_verb_that_opens_a_personal_request_is_no_name(vault_of):
+    vault = vault_of({}, "episodes:\n  keep: true\n")
+    vault.facts.add("Remind Nate to take his lamotrigine")
+    assert not vault.tasks.add("Remind the team of the release").private
+    assert vault.tasks.add("Buy boots for Nate").private

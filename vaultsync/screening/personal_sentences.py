@@ -14,6 +14,7 @@ from vaultsync.language.english import (
     CLINICIANS,
     KIN,
     ORDERS,
+    base_of,
     possible_singulars,
     word_set,
 )
@@ -139,7 +140,7 @@ def uncommon_words(text: str) -> Iterator[tuple[Span, str]]:
 
 def distinctive_words(text: str) -> set[str]:
     """The words of its prose that would give it away even in a chat about something else."""
-    prose = " ".join(text[start:end] for start, end in prose_spans(text))
+    prose = " ".join(_with_verb_lowered(text[start:end]) for start, end in prose_spans(text))
     return {
         _word_key(word)
         for word in set(_WORD.findall(_CONTRACTED.sub(" ", prose)))
@@ -149,6 +150,14 @@ def distinctive_words(text: str) -> set[str]:
             else frequency(word.lower()) < _UNCOMMON and _echo_weight(word) >= _ENOUGH
         )
     }
+
+
+def _with_verb_lowered(sentence: str) -> str:
+    """In "Remind me", the capital makes no name."""
+    first = _WORD.search(sentence)
+    if first and base_of(first[0]):
+        return sentence.replace(first[0], first[0].lower(), 1)
+    return sentence
 
 
 def stated_category(sentence: str) -> str | None:
