@@ -33,11 +33,11 @@ def stored_bytes(vault):
 def places_with(vault, *words):
     """Where any of the words is in the clear: in a name or a content, in any case, or as UTF-16."""
     wanted = [word.lower().encode() for word in words]
-    return [
-        place
+    lowered = {
+        place: (place.encode() + data.replace(b"\0", b"")).lower()
         for place, data in stored_bytes(vault).items()
-        if any(word in (place.encode() + data.replace(b"\0", b"")).lower() for word in wanted)
-    ]
+    }
+    return [place for place, data in lowered.items() if any(word in data for word in wanted)]
 
 
 def head(vault):

@@ -71,8 +71,10 @@ def test_the_portrait_takes_what_lasts_and_keeps_the_newer(vault_of, ask, tmp_pa
 
 
 @pytest.mark.parametrize("is_imported_first", [False, True])
-def test_a_turn_that_openclaws_hook_kept_is_not_doubled(vault_of, hook, log, is_imported_first):
-    vault = vault_of({}, f"model: none\n{KEEPING}")
+def test_a_turn_that_openclaws_hook_kept_is_not_doubled(
+    keyword_vault_of, hook, log, is_imported_first
+):
+    vault = keyword_vault_of({}, KEEPING)
     turn = HERE | {"event": "turn", "message": "Moor at pier two", "reply": "Moored."}
     session = log(
         event("user", f"[Sat 2026-01-31 13:05 UTC] {turn['message']}"),

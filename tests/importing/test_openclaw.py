@@ -60,8 +60,7 @@ def test_only_the_owners_own_words_are_kept(vault, save, tmp_path):
     assert texts(vault) == ["Me: Moor at pier two", "Assistant: Moored.", "Me: Bye"]
 
 
-def test_an_unknown_sender_is_named_and_can_be_listed(vault, log, monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+def test_an_unknown_sender_is_named_and_can_be_listed(own_config, vault, log):
     session = log(
         event("user", wrapped("One", "7", "Conversation info (untrusted metadata):")),
         event("user", "[Telegram Sam (@sam) id:7 +5m 2026-01-31 13:05 UTC] Two\n[message_id: 3]"),

@@ -101,8 +101,8 @@ def test_a_private_form_of_a_word_finds_nothing_for_others(vault):
     ],
     ids=["unset", "one more", "set", "declined", "one line"],
 )
-def test_status_suggests_the_languages_of_the_notes(vault_of, notes, setting, suggested):
-    vault = vault_of({"Guides/Haus.md": notes}, f"model: none\n{setting}")
+def test_status_suggests_the_languages_of_the_notes(keyword_vault_of, notes, setting, suggested):
+    vault = keyword_vault_of({"Guides/Haus.md": notes}, setting)
     remedies = [one.remedy for one in vault.status().problems if one.kind == "languages"]
     assert [f"`languages: {suggested}`" in one for one in remedies] == [True] * bool(suggested)
     assert not any(one.kind == "languages" for one in vault.status("shared").problems)

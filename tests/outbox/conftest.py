@@ -6,8 +6,7 @@ from vaultsync.settings.device import config_file
 
 
 @pytest.fixture
-def vault(vault_of, on_thursday, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+def vault(vault_of, on_thursday, own_config, monkeypatch):
     monkeypatch.delenv("CREDENTIALS_DIRECTORY", raising=False)
     config_file().parent.mkdir(parents=True)
     return vault_of({}, "model: none\ntimezone: UTC\n")

@@ -84,8 +84,8 @@ def test_the_day_of_an_encrypted_plan_is_on_no_disk(vault, say, ask):
     assert tables and not any(table["last_day"].any() for table in tables)
 
 
-def test_it_works_with_no_model(vault_of):
-    vault = vault_of({}, f"model: none\n{SETTINGS}")
+def test_it_works_with_no_model(keyword_vault_of):
+    vault = keyword_vault_of({}, SETTINGS)
     vault.conversations.turn(origin("1"), "the roofer is coming on friday", "Good.")
     assert "By date:" in vault.conversations.prompt(origin("2"), "am I free on friday?")
 

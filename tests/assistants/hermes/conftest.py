@@ -70,14 +70,13 @@ def model():
 
 
 @pytest.fixture
-def hermes(tmp_path, monkeypatch, model):
+def hermes(tmp_path, own_config, monkeypatch, model):
     """It starts when it is first asked for something, so install before that."""
     if not hermes_env.is_ready():
         not_installed("Hermes is not installed: run `python scripts/hermes_env.py`")
     for name in [key for key in os.environ if key.startswith("HERMES_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "hermes"))
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     host = Hermes(tmp_path / "hermes", model)
     yield host
     host.stop()

@@ -47,11 +47,10 @@ def weather():
 
 
 @pytest.fixture
-def feeds_of(monkeypatch, tmp_path):
+def feeds_of(own_config):
     """The fetchers of these settings: `feeds_of(device_yaml, vault_yaml)["todoist"](now)`."""
 
     def read(device, vault=""):
-        monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
         set_device_settings(device)
         return configured_feeds(parse_settings(vault), load_device())
 
